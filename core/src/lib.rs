@@ -3,7 +3,7 @@
 //! An operator's files compile into a bundle. Each [`event::Event`] of an item is then decided against it:
 //! the answer is a [`decision::Decision`] to store and carry out, or a [`facts::Need`] to fetch before asking again.
 
-pub mod answers;
+mod answers;
 pub mod artifact;
 pub mod bundle;
 pub mod comment;
@@ -13,16 +13,16 @@ pub mod decision;
 pub mod diagnostic;
 pub mod effect;
 pub mod event;
-pub mod extensions;
+mod extensions;
 pub mod facts;
 pub mod graph;
-pub mod hooks;
+mod hooks;
 pub mod ids;
 pub mod item;
-pub mod links;
+mod links;
 mod markdown;
 pub mod payload;
 pub mod request;
 pub mod scenario;
 pub mod time;
-pub mod yaml;
+mod yaml;

@@ -1,4 +1,4 @@
-use super::{Behaviour, Context, Declaration, Outcomes, Params, Stands, Verdict};
+use super::{Behaviour, Context, Declaration, Outcomes, Params, Preview, Stands, Verdict};
 use crate::event::Closure;
 use crate::facts::Needs;
 use crate::item::State;
@@ -7,7 +7,7 @@ pub const HOOK: Declaration = Declaration {
     name: "await-inner-loops",
     summary: "Waits until the loop of each of the item's pull requests is complete.",
     stands: Stands::Exit,
-    behaviour: Behaviour::Run(run),
+    behaviour: Behaviour::Check { run, criteria },
     params: &[],
     outcomes: Outcomes::Unchanged,
     check: None,
@@ -18,6 +18,11 @@ pub(crate) fn unfinished(state: &State) -> Vec<String> {
     let walking = state.pulls.iter().filter(|pull| pull.closure != Some(Closure::Abandoned) && pull.has_loop());
     let pending = walking.filter(|pull| !pull.lane.walk.has_succeeded());
     pending.map(|pull| format!("{} is at {}", pull.item.short(), pull.lane.walk.node)).collect()
+}
+
+fn criteria(step: &Preview, _: &Params) -> Vec<String> {
+    let line = "each declared repository has a pull request, and its loop is complete";
+    Vec::from_iter((!step.state.repos.is_empty()).then(|| line.into()))
 }
 
 fn run(cx: &mut Context, _: &Params) -> Needs<Verdict> {

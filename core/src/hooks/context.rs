@@ -1,6 +1,6 @@
 //! What a hook sees while it runs, and what it answers.
 
-use super::{Gate, Params};
+use super::{Gate, Params, Preview};
 use crate::artifact::{Edit, FileEdit};
 use crate::effect::Effect;
 use crate::facts::{File, MAX_ARTIFACT_BYTES, Need, Needs};
@@ -10,9 +10,16 @@ use crate::item::state::{LaneId, Question};
 use crate::item::turn::{Turn, log};
 use crate::time::Time;
 
+type Run = fn(&mut Context, &Params) -> Needs<Verdict>;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Behaviour {
-    Run(fn(&mut Context, &Params) -> Needs<Verdict>),
+    Run(Run),
+    /// It judges an agent's work, so the agent is told beforehand what it looks for: a line of Markdown for each thing.
+    Check {
+        run: Run,
+        criteria: fn(&Preview, &Params) -> Vec<String>,
+    },
     /// The runtime takes in the answers, by rules that are the same for every gate. The hook gives their result.
     Gate(&'static Gate),
 }
@@ -20,7 +27,7 @@ pub(crate) enum Behaviour {
 impl Behaviour {
     pub fn run(self, cx: &mut Context, params: &Params) -> Needs<Verdict> {
         match self {
-            Self::Run(run) => run(cx, params),
+            Self::Run(run) | Self::Check { run, .. } => run(cx, params),
             Self::Gate(gate) => Ok(match gate.tally(cx.node, &cx.turn.walk().step.votes) {
                 Some(outcome) => Verdict::Outcome(outcome),
                 None if super::classify_feedback::is_moot(cx.turn, cx.graph, cx.node)? => Verdict::Pass,
@@ -126,7 +133,7 @@ impl<'t, 'a> Context<'t, 'a> {
     }
 
     pub fn plans_absence(&self, slot: &Slot) -> bool {
-        slot.names().iter().all(|name| self.turn.walk().plans_absence(self.graph, name))
+        self.turn.walk().plans_absence(self.graph, slot)
     }
 
     /// Posts the question that opens this visit of the gate: on the pull request, if people chose to talk there.

@@ -24,6 +24,11 @@ impl Declaration {
         matches!(self.behaviour, Behaviour::Gate(_))
     }
 
+    /// It is a gate whose answers are outcomes and nothing more, so that several people can give the same one.
+    pub fn counts_answers(&self) -> bool {
+        matches!(self.behaviour, Behaviour::Gate(gate) if gate.accept.is_none())
+    }
+
     /// The parameters that an author can use.
     pub fn offered_params(&self) -> impl Iterator<Item = &'static Param> + use<> {
         self.params.iter().filter(|param| !matches!(param.kind, Kind::Refused))

@@ -1,12 +1,13 @@
-use super::{Artifact, Behaviour, Context, Declaration, Kind, Outcomes, Param, Params, Stands, Verdict};
+use super::{Artifact, Behaviour, Context, Declaration, Kind, Outcomes, Param, Params, Preview, Stands, Verdict};
 use crate::artifact::Document;
 use crate::facts::Needs;
+use crate::item::words;
 
 pub const HOOK: Declaration = Declaration {
     name: "enforces-boundaries-from",
     summary: "Blocks if a concern raised in an earlier artifact is not taken up in this node's own.",
     stands: Stands::Exit,
-    behaviour: Behaviour::Run(run),
+    behaviour: Behaviour::Check { run, criteria },
     params: &[
         Param::required("upstream", Kind::Slot, "The earlier artifact."),
         Param::required("markers", Kind::Texts, "Phrases that must appear here if they appear there."),
@@ -14,6 +15,12 @@ pub const HOOK: Declaration = Declaration {
     outcomes: Outcomes::Unchanged,
     check: None,
 };
+
+fn criteria(step: &Preview, params: &Params) -> Vec<String> {
+    let markers = words::names(&params.texts("markers"));
+    let line = |slot| format!("it takes up each of {markers} that {} speaks of", step.paths(&slot));
+    params.slots("upstream").into_iter().map(line).collect()
+}
 
 fn run(cx: &mut Context, params: &Params) -> Needs<Verdict> {
     let upstream = cx.all_present(&params.slots("upstream"))?;

@@ -58,7 +58,7 @@ impl Gate {
     pub fn of(node: &Node) -> Option<(&'static Self, &Params)> {
         node.exit.iter().find_map(|call| match call.declaration()?.behaviour {
             Behaviour::Gate(gate) => Some((gate, &call.params)),
-            Behaviour::Run(_) => None,
+            _ => None,
         })
     }
 

@@ -1,9 +1,10 @@
-//! The built-in hooks, a file each.
+//! The built-in hooks, a file each. One that is missing from [`ALL`] is reported by the compiler as dead code.
 
 mod context;
 mod declaration;
 pub(crate) mod extension;
 mod gate;
+mod preview;
 
 pub mod await_inner_loops;
 pub mod choose;
@@ -35,6 +36,7 @@ pub mod verify_tests;
 pub(crate) use context::{Artifact, Behaviour, Context, Mode, Verdict};
 pub use declaration::{Declaration, Kind, Misuse, Outcomes, Param, Params, Stands, Usage};
 pub(crate) use gate::{Gate, Reading};
+pub(crate) use preview::Preview;
 
 /// What every operator's hook, and no built-in one, is named with.
 pub const EXTENSION_PREFIX: &str = "x-";

@@ -1,7 +1,6 @@
 use super::{Behaviour, Context, Declaration, Kind, Mode, Outcomes, Param, Params, Stands, Verdict};
 use crate::comment::inline;
 use crate::facts::Needs;
-use crate::graph::{SKIPPED, TIMEOUT};
 use crate::item::runtime::approval_reach;
 use crate::item::words;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -76,12 +75,8 @@ fn reading_list(cx: &Context) -> Vec<String> {
 /// Says so if an answer here can merge something.
 pub(super) fn merge_notice(cx: &Context) -> Option<String> {
     let (walk, state) = (cx.turn.walk(), &cx.turn.state);
-    let merging: Vec<_> = cx
-        .graph
-        .outcomes(cx.node)
-        .filter(|it| ![SKIPPED, TIMEOUT].contains(it))
-        .filter(|it| approval_reach(walk, cx.graph, cx.node, it).merges)
-        .collect();
+    let merging: Vec<_> =
+        cx.graph.chain_outcomes(cx.node).filter(|it| approval_reach(walk, cx.graph, cx.node, it).merges).collect();
     let pulls: Vec<_> =
         state.pulls_of(cx.turn.at).filter(|pull| pull.is_open()).map(|pull| pull.item.short()).collect();
     let answer = match cx.node.gate().map(|call| call.name()) {

@@ -25,11 +25,11 @@ fn check(usage: &Usage) -> Result<(), Misuse> {
     Misuse::unless(!labels.is_empty(), "missing-key", "names no label", "give it `add` or `remove`")?;
     let mut seen = std::collections::BTreeSet::new();
     for label in labels {
-        let (lower, message) = (label.to_lowercase(), format!("cannot set the label {}", quoted(label)));
+        let message = format!("cannot set the label {}", quoted(label));
         let rule = |holds, help| Misuse::unless(holds, "bad-label", &message, help);
-        rule(!lower.starts_with(Phase::LABEL_PREFIX), "`loop:` labels follow the node's `phase`")?;
+        rule(!Phase::owns_label(label), "`loop:` labels follow the node's `phase`")?;
         rule(label.chars().count() <= LONGEST_LABEL, "GitHub allows 50 characters")?;
-        rule(seen.insert(lower), "name each label once")?;
+        rule(seen.insert(label.to_lowercase()), "name each label once")?;
     }
     Ok(())
 }

@@ -1,14 +1,17 @@
-use super::{Artifact, Behaviour, Context, Declaration, Kind, Misuse, Outcomes, Param, Params, Stands, Usage, Verdict};
+use super::{
+    Artifact, Behaviour, Context, Declaration, Kind, Misuse, Outcomes, Param, Params, Preview, Stands, Usage, Verdict,
+};
 use crate::artifact::{Document, Section};
 use crate::facts::Needs;
 use crate::graph::Slot;
 use crate::ids::Digest;
+use crate::item::words;
 
 pub const HOOK: Declaration = Declaration {
     name: "validate-artifacts",
     summary: "Blocks until the node's artifacts exist and have the required content.",
     stands: Stands::Exit,
-    behaviour: Behaviour::Run(run),
+    behaviour: Behaviour::Check { run, criteria },
     params: &[
         Param::optional("validates", Kind::SlotOrSlots, "Artifacts to check besides `produces`."),
         Param::optional("sections", Kind::Texts, "Headings that each artifact must have, with something under them."),
@@ -39,6 +42,21 @@ fn check(usage: &Usage) -> Result<(), Misuse> {
         "has no file to check",
         "give the node `produces`, or the hook `validates`",
     )
+}
+
+fn criteria(step: &Preview, params: &Params) -> Vec<String> {
+    let is_planned = |slot: &Slot| step.walk.plans_absence(step.graph, slot);
+    if !params.slots("onlyWhenSkipped").iter().all(is_planned) {
+        return Vec::new();
+    }
+    let (sections, pairs) = (params.texts("sections"), params.pairs("frontMatter"));
+    let mut needs = vec![if step.node.optional { "may be left out, or else exists" } else { "exists" }.to_owned()];
+    needs.extend((!sections.is_empty()).then(|| format!("has text under the headings {}", words::names(&sections))));
+    needs.extend(params.has("checkmarks").then(|| "has every task box ticked".into()));
+    needs.extend(params.flag("locked").then(|| "is unchanged since its approval".into()));
+    needs.extend(pairs.iter().map(|(key, value)| format!("has `{key}: {value}` in its front matter")));
+    let (slots, needs) = ([step.node.produces.clone(), params.slots("validates")].concat(), needs.join(", and "));
+    slots.iter().filter(|slot| !is_planned(slot)).map(|slot| format!("{} {needs}", step.paths(slot))).collect()
 }
 
 fn run(cx: &mut Context, params: &Params) -> Needs<Verdict> {

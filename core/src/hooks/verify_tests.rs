@@ -1,4 +1,4 @@
-use super::{Behaviour, Context, Declaration, Kind, Mode, Outcomes, Param, Params, Stands, Verdict};
+use super::{Behaviour, Context, Declaration, Kind, Mode, Outcomes, Param, Params, Preview, Stands, Verdict};
 use crate::event::{Check, CheckState};
 use crate::facts::{Need, Needs};
 use crate::ids::{RepoName, Sha};
@@ -10,7 +10,7 @@ pub const HOOK: Declaration = Declaration {
     name: "verify-tests",
     summary: "Waits for CI on the claimed commit, and blocks if it fails.",
     stands: Stands::Exit,
-    behaviour: Behaviour::Run(run),
+    behaviour: Behaviour::Check { run, criteria },
     params: &[
         Param::optional("checks", Kind::Texts, "The checks that must pass. Without it, all that ran."),
         Param::optional(
@@ -87,6 +87,10 @@ pub(super) fn caveats(cx: &mut Context) -> Needs<Vec<String>> {
 
 fn unfinished(commit: &Sha) -> String {
     format!("CI has yet to finish on {}", commit.short())
+}
+
+fn criteria(_: &Preview, _: &Params) -> Vec<String> {
+    vec!["CI passes on the head of the branch".into()]
 }
 
 fn run(cx: &mut Context, params: &Params) -> Needs<Verdict> {

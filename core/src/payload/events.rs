@@ -5,6 +5,7 @@ use crate::comment::{self, cut};
 use crate::event::{
     Action, Activity, Check, CheckState, Comment, CommentKind, CommitEvent, Event, Kind, ReviewVerdict, Source, Subject,
 };
+use crate::graph::Phase;
 use crate::ids::{Digest, Login, Repo, Sha};
 use crate::time::Time;
 
@@ -29,7 +30,7 @@ impl Origin {
     /// and the time of the change for `Labeled`, `Reopened` and `Pushed`. The other ids do not depend on it.
     pub fn activity(&self, on: &wire::Issue, actor: Option<Login>, action: Action, at: Time) -> Option<Event> {
         let action = match action {
-            Action::Labeled(label) if is_phase_label(&label) => return None,
+            Action::Labeled(label) if Phase::owns_label(&label) => return None,
             Action::Labeled(label) => Action::Labeled(cut(&label, MAX_LABEL_CHARS)),
             Action::Commented(comment) if comment::is_own(&comment.body) => return None,
             Action::Commented(comment) => Action::Commented(Comment {
@@ -146,10 +147,6 @@ impl Origin {
     fn event(&self, id: String, number: u64, at: Time, kind: Kind) -> Event {
         Event { id, repo: self.repo.clone(), number, at, source: self.source.clone(), kind }
     }
-}
-
-pub(super) fn is_phase_label(label: &str) -> bool {
-    label.get(..5).is_some_and(|it| it.eq_ignore_ascii_case("loop:"))
 }
 
 fn finished(check: Check) -> Option<Check> {

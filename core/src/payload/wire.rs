@@ -3,10 +3,10 @@
 use serde::Deserialize;
 
 use super::BadPayload;
-use super::events::is_phase_label;
 use crate::comment::cut;
 use crate::event::{Check, CheckState, Closure, Head, Subject};
 use crate::facts::LiveItem;
+use crate::graph::Phase;
 use crate::ids::{self, Login, Repo, RepoName, Sha};
 use crate::links;
 use crate::time::Time;
@@ -168,7 +168,7 @@ pub struct IssueEvent {
 impl IssueEvent {
     pub fn is_acted_on(&self) -> bool {
         match &*self.event {
-            "labeled" => self.label.as_ref().is_some_and(|label| !is_phase_label(&label.name)),
+            "labeled" => self.label.as_ref().is_some_and(|label| !Phase::owns_label(&label.name)),
             event => matches!(event, "closed" | "reopened"),
         }
     }

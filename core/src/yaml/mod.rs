@@ -20,7 +20,7 @@ mod tests;
 use std::cell::{Cell, RefCell};
 
 pub use field::{Field, Mapping};
-pub use parse::{MAX_BYTES, MAX_DEPTH, MAX_VALUES};
+pub use parse::MAX_BYTES;
 
 use crate::diagnostic::{Diagnostic, listed, nearest, one_line, quoted};
 

@@ -9,9 +9,9 @@ use super::{Document, NO_BREAK_SPACE, Place, Step, Value};
 use crate::diagnostic::{Diagnostic, Location, quoted};
 
 pub const MAX_BYTES: usize = 2 << 20;
-pub const MAX_DEPTH: usize = 64;
+const MAX_DEPTH: usize = 64;
 /// Keys and values, with aliases expanded.
-pub const MAX_VALUES: usize = 400_000;
+const MAX_VALUES: usize = 400_000;
 const MAX_EXPANDED_BYTES: usize = 4 * MAX_BYTES;
 
 pub(super) fn document(file: &str, text: &str) -> Result<Document, Box<Diagnostic>> {

@@ -181,8 +181,7 @@ fn check_gate(reader: &mut Reader, node: &Node, surroundings: Surroundings) {
 }
 
 fn check_quorum(reader: &Reader, node: &Node, surroundings: Surroundings) {
-    let counting =
-        [hooks::classify_feedback::HOOK.name, hooks::choose::HOOK.name, hooks::classify_adhoc_reply::HOOK.name];
+    let counting: Vec<_> = hooks::ALL.iter().filter(|hook| hook.counts_answers()).map(|hook| hook.name).collect();
     let named = Some(node.approvers.len()).filter(|count| *count > 0);
     let people = named.or(surroundings.authorized_users.map(BTreeSet::len));
     let name = quoted(&node.id);

@@ -5,6 +5,7 @@
 //! style sheet overrides by the classes.
 
 use super::picture::{Arrow, arrows, connected};
+use crate::comment::cut;
 use crate::diagnostic::one_line;
 use crate::graph::{Actor, Graph, Node, PASS, SKIPPED};
 
@@ -154,7 +155,7 @@ fn arrow_group(graph: &Graph, from: usize, arrow: &Arrow, class: &str, line: &st
 
 /// The first outcome, and how many more there are. Nearly every step can be skipped, so that is not counted.
 fn label(arrow: &Arrow) -> String {
-    let first = shortened(arrow.outcomes[0], LONGEST_LABEL);
+    let first = cut(arrow.outcomes[0], LONGEST_LABEL);
     match arrow.outcomes[1..].iter().filter(|outcome| **outcome != SKIPPED).count() {
         0 => first,
         more => format!("{first} +{more}"),
@@ -193,14 +194,10 @@ fn step(node: &Node, mark: Mark, row: &Row, right: usize) -> String {
         right - MARGIN,
         if node.terminal { 20 } else { 8 },
         middle - 2,
-        text(&shortened(&node.id, LONGEST_NAME)),
+        text(&cut(&node.id, LONGEST_NAME)),
         middle + 12,
-        text(&shortened(&who, (right - TEXT) / 7)),
+        text(&cut(&who, (right - TEXT) / 7)),
     )
-}
-
-fn shortened(name: &str, most: usize) -> String {
-    if name.chars().count() <= most { name.into() } else { name.chars().take(most - 1).chain(['…']).collect() }
 }
 
 /// For an element or an attribute.

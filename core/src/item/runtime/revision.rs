@@ -3,7 +3,7 @@
 use super::Exit;
 use crate::event::Closure;
 use crate::facts::{Need, Needs};
-use crate::graph::{Actor, Call, Graph, Node, SKIPPED, TIMEOUT};
+use crate::graph::{Actor, Call, Graph, Node, TIMEOUT};
 use crate::hooks::{Gate, Mode, Verdict, await_inner_loops, lock_artifacts, record_feedback};
 use crate::ids::Sha;
 use crate::item::state::{LaneId, Passed, Revision};
@@ -79,7 +79,7 @@ impl<'a> Turn<'a> {
     /// The walk's end would strand a pull request that was linked too late for `await-inner-loops` to see it.
     fn inner_loops_before(&self, graph: &Graph, gate: &Node) -> Vec<String> {
         let pending = await_inner_loops::unfinished(&self.state);
-        let mut answers = graph.outcomes(gate).filter(|it| ![SKIPPED, TIMEOUT].contains(it));
+        let mut answers = graph.chain_outcomes(gate);
         let is_last = |outcome: &str| super::approval_reach(self.walk(), graph, gate, outcome).ends;
         if self.at == LaneId::Outer && !pending.is_empty() && answers.any(is_last) { pending } else { Vec::new() }
     }

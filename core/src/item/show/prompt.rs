@@ -4,14 +4,14 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::step::{location, step_brief};
 use crate::bundle::Bundle;
 use crate::comment::{self, cut, fenced};
 use crate::config::Config;
 use crate::facts::{Facts, Need, Needs, Thread, ThreadComment};
-use crate::graph::{Graph, Node, Slot};
-use crate::hooks::{await_inner_loops, claimed_outcome, enforces_boundaries_from, validate_artifacts, verify_tests};
+use crate::hooks::claimed_outcome;
 use crate::item::state::{LaneId, Progress, State, Task};
-use crate::item::{Assignment, Workplace, words};
+use crate::item::{Assignment, words};
 use crate::markdown;
 use crate::request::Runner;
 
@@ -94,96 +94,6 @@ fn fill(template: &str, value: impl Fn(&str) -> Option<String>) -> String {
         name => value(name.trim_matches(['{', '}'])).unwrap_or_else(|| found[0].into()),
     };
     VARIABLE.replace_all(template, replace).into_owned()
-}
-
-/// A step in Markdown: what to do, and what its exit chain will check.
-pub(crate) fn step_brief(config: &Config, state: &State, id: LaneId, graph: &Graph, node: &Node) -> String {
-    let (walk, place) = (&state.lane(id).walk, state.workplace(config, id));
-    let paths = |slot: &Slot| {
-        slot.names().iter().map(|name| format!("`{}/{name}`", place.spec_folder)).collect::<Vec<_>>().join(" or ")
-    };
-    let is_planned = |slot: &Slot| slot.names().iter().all(|name| walk.plans_absence(graph, name));
-    let mut checks = Vec::new();
-    for call in &node.exit {
-        let (name, params) = (call.name(), &call.params);
-        if name == validate_artifacts::HOOK.name && params.slots("onlyWhenSkipped").iter().all(is_planned) {
-            let sections = params.texts("sections");
-            let mut needs = vec![if node.optional { "may be left out, or else exists" } else { "exists" }.to_owned()];
-            needs.extend(
-                (!sections.is_empty()).then(|| format!("has text under the headings {}", words::names(&sections))),
-            );
-            needs.extend(params.has("checkmarks").then(|| "has every task box ticked".into()));
-            needs.extend(params.flag("locked").then(|| "is unchanged since its approval".into()));
-            needs.extend(
-                params
-                    .pairs("frontMatter")
-                    .iter()
-                    .map(|(key, value)| format!("has `{key}: {value}` in its front matter")),
-            );
-            let slots = [node.produces.clone(), params.slots("validates")].concat();
-            checks.extend(
-                slots
-                    .iter()
-                    .filter(|slot| !is_planned(slot))
-                    .map(|slot| format!("{} {}", paths(slot), needs.join(", and "))),
-            );
-        } else if name == enforces_boundaries_from::HOOK.name {
-            let (markers, upstream) = (words::names(&params.texts("markers")), params.slots("upstream"));
-            checks.extend(
-                upstream.iter().map(|slot| format!("it takes up each of {markers} that {} speaks of", paths(slot))),
-            );
-        } else if name == verify_tests::HOOK.name {
-            checks.push("CI passes on the head of the branch".into());
-        } else if name == await_inner_loops::HOOK.name && !state.repos.is_empty() {
-            checks.push("each declared repository has a pull request, and its loop is complete".into());
-        } else if name == claimed_outcome::HOOK.name {
-            checks.push(format!("the claim names one outcome of {}", words::names(&params.texts("options"))));
-        } else if call.declaration().is_none() {
-            checks.push(format!("the operator's `{name}` passes"));
-        }
-    }
-
-    let phase = walk.phase.map(|phase| format!(", in the phase {phase}")).unwrap_or_default();
-    let paragraphs = [
-        Some(format!("**Step `{}`** of `{}`{phase}.", node.id, walk.loop_name)),
-        Some(node.instructions.clone()).filter(|text| !text.is_empty()),
-        node.slash_command().map(|it| format!("If you have the command, run `{it} {}`.", state.item().spec_id())),
-        review_rounds(config, node),
-        Some(location(&place, walk.is_review)),
-        place
-            .guest
-            .then(|| format!("Never commit the files in `{}`: they are uploaded with the claim.", place.spec_folder)),
-        (!node.produces.is_empty())
-            .then(|| format!("It produces {}.", node.produces.iter().map(paths).collect::<Vec<_>>().join(" and "))),
-        (!checks.is_empty()).then(|| format!("The claim is checked for this:\n\n- {}", checks.join("\n- "))),
-    ];
-    paragraphs.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
-}
-
-fn location(place: &Workplace, is_review: bool) -> String {
-    // A branch's name is chosen by whoever pushed it, and may hold a backtick.
-    let branch = comment::inline(&place.branch);
-    match (&place.pull_request, is_review) {
-        (Some(pull), true) => format!("Review {}. Change no code and push nothing.", pull.short()),
-        (None, true) => "Change no code and push nothing.".into(),
-        (Some(pull), _) => format!("Work on the branch {branch}, whose pull request is {}.", pull.short()),
-        (None, _) => {
-            format!("Work on the branch {branch} of {}, made from the default branch if it is not there.", place.repo)
-        }
-    }
-}
-
-fn review_rounds(config: &Config, node: &Node) -> Option<String> {
-    let reviews = &config.reviews;
-    let rounds = match node.stage.as_str() {
-        "self-review" => reviews.self_review_count,
-        "critic-review" => reviews.critic_review_count,
-        _ => return None,
-    };
-    let early = if reviews.stop_on_no_new_findings { ", stopping after one that finds nothing new" } else { "" };
-    let repeat =
-        if reviews.escalate_on_repeat_finding { " If a finding comes back after its fix, ask a person." } else { "" };
-    Some(format!("Do up to {rounds} rounds{early}.{repeat}"))
 }
 
 fn how_to_finish(state: &State, id: LaneId, task: &Task, claims: bool, outcomes: &[&str]) -> String {

@@ -1,36 +1,12 @@
 //! What is stored about an item. Every list in it is bounded, so an item costs no more as it ages.
 
-/// Declares a stored struct. The fields in parentheses are always written; the rest only when they say something.
-macro_rules! stored {
-    (
-        $(#[$meta:meta])*
-        $vis:vis struct $name:ident($($given:ident: $given_type:ty),*) {
-            $($(#[$field_meta:meta])* $field:ident: $type:ty,)*
-        }
-    ) => {
-        $(#[$meta])*
-        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-        #[serde(rename_all = "camelCase", deny_unknown_fields)]
-        $vis struct $name {
-            $(pub(crate) $given: $given_type,)*
-            $(
-                $(#[$field_meta])*
-                #[serde(default, skip_serializing_if = "crate::item::state::is_default")]
-                pub(crate) $field: $type,
-            )*
-        }
-
-        impl $name {
-            pub(crate) fn new($($given: $given_type),*) -> Self {
-                Self { $($given,)* $($field: Default::default(),)* }
-            }
-        }
-    };
-}
+#[macro_use]
+mod stored;
 
 mod budget;
 mod labels;
 mod lane;
+mod places;
 mod pull;
 mod walk;
 
@@ -44,19 +20,11 @@ pub use self::labels::PhaseLabels;
 pub(crate) use self::lane::{Lane, LaneId, Note, Run, Stage, Task};
 pub(crate) use self::pull::{Pull, Revision};
 pub(crate) use self::walk::{Claimed, End, LastClaim, Passed, Progress, Question, Step, Vote, Walk};
-use super::{ControlRecord, Standing, Summary, TaskStatus, Workplace};
-use crate::bundle::Bundle;
-use crate::config::Config;
-use crate::config::loops::PR_LOOP;
+use super::{ControlRecord, Standing, Summary, TaskStatus};
 use crate::effect::{Effect, Receipt};
 use crate::event::{Closure, Tip};
-use crate::graph::{Graph, Node};
 use crate::ids::{Digest, ItemRef, Login, Repo, RepoName, Sha, TaskId};
 use crate::time::Time;
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
 
 stored! {
     pub struct State(repo: Repo, number: u64) {
@@ -210,113 +178,6 @@ impl State {
 
     pub(crate) fn has_live_session(&self) -> bool {
         matches!(self.session, Some(Session::Active | Session::Paused))
-    }
-
-    pub(crate) fn lanes(&self) -> impl Iterator<Item = LaneId> {
-        let inner = self.pulls.iter().enumerate().filter(|(_, pull)| pull.has_loop());
-        [LaneId::Outer].into_iter().chain(inner.map(|(index, _)| LaneId::Inner(index)))
-    }
-
-    pub(crate) fn lane(&self, id: LaneId) -> &Lane {
-        match id {
-            LaneId::Outer => &self.lane,
-            LaneId::Inner(index) => &self.pulls[index].lane,
-        }
-    }
-
-    pub(crate) fn lane_mut(&mut self, id: LaneId) -> &mut Lane {
-        match id {
-            LaneId::Outer => &mut self.lane,
-            LaneId::Inner(index) => &mut self.pulls[index].lane,
-        }
-    }
-
-    /// An inner loop stands still once it has ended or its pull request is closed.
-    pub(crate) fn is_lane_open(&self, id: LaneId) -> bool {
-        match id {
-            LaneId::Outer => true,
-            LaneId::Inner(index) => self.pulls[index].is_open() && self.pulls[index].lane.walk.is_under_way(),
-        }
-    }
-
-    /// The item's own lane, or that of this pull request's inner loop.
-    pub(crate) fn lane_for(&self, pull_request: Option<&ItemRef>) -> Option<LaneId> {
-        self.lanes().find(|id| match id {
-            LaneId::Outer => pull_request.is_none(),
-            LaneId::Inner(index) => pull_request == Some(&self.pulls[*index].item),
-        })
-    }
-
-    /// Where a lane's comments go.
-    pub(crate) fn thread(&self, id: LaneId) -> ItemRef {
-        match id {
-            LaneId::Outer => self.item(),
-            LaneId::Inner(index) => self.pulls[index].item.clone(),
-        }
-    }
-
-    /// How the command line names a lane.
-    pub(crate) fn address(&self, id: LaneId) -> String {
-        let (item, thread) = (format!("{}#{}", self.repo.name, self.number), self.thread(id));
-        match id {
-            LaneId::Outer => item,
-            LaneId::Inner(_) => format!("{item} --pr {} --pr-repo {}", thread.number, thread.repo),
-        }
-    }
-
-    pub(crate) fn pull(&self, item: &ItemRef) -> Option<&Pull> {
-        self.pulls.iter().find(|pull| pull.item == *item)
-    }
-
-    /// The pull requests that a lane's gates decide on.
-    pub(crate) fn pulls_of(&self, id: LaneId) -> impl Iterator<Item = &Pull> {
-        let own = self.pulls.iter().enumerate().filter(move |(index, pull)| pull.lane_id(*index) == id);
-        own.map(|(_, pull)| pull).filter(|pull| pull.closure != Some(Closure::Abandoned))
-    }
-
-    pub(crate) fn graph<'a>(&self, bundle: &'a Bundle, id: LaneId) -> Option<&'a Graph> {
-        bundle.graph(if id == LaneId::Outer { bundle.config.resolve_loop(&self.lane.walk.loop_name) } else { PR_LOOP })
-    }
-
-    /// The graph that a lane walks and the node it stands on. None before the start, or if the node is gone.
-    pub(crate) fn place<'a>(&self, bundle: &'a Bundle, id: LaneId) -> Option<(&'a Graph, &'a Node)> {
-        let walk = Some(&self.lane(id).walk).filter(|walk| walk.is_started())?;
-        let graph = self.graph(bundle, id)?;
-        Some((graph, graph.node(&walk.node)?))
-    }
-
-    /// The branch made for an item that has no pull request.
-    pub(crate) fn own_branch(number: u64) -> String {
-        format!("the-loop/issue-{number}")
-    }
-
-    /// The pull request of a lane's work branch, open or merged.
-    pub(crate) fn work_pull(&self, id: LaneId) -> Option<&Pull> {
-        let pinned = self.lane(id).walk.branch.as_ref();
-        let ours = |pull: &&Pull| {
-            let is_in_reach = id != LaneId::Outer || pull.repo_id == self.repo.id && !pull.head.in_fork;
-            is_in_reach && pinned.map_or(pull.is_open(), |branch| *branch == pull.head.branch)
-        };
-        self.pulls_of(id).filter(ours).min_by_key(|pull| !pull.is_open())
-    }
-
-    pub(crate) fn workplace(&self, config: &Config, id: LaneId) -> Workplace {
-        let (walk, pull) = (&self.lane(id).walk, self.work_pull(id));
-        let branch = walk.branch.clone().or_else(|| Some(pull?.head.branch.clone()));
-        let (thread, mut spec_folder) = (self.thread(id), config.spec_folder(&self.item()));
-        if id != LaneId::Outer {
-            // Evidence counts only for the pull request that it was written for.
-            spec_folder = format!("{spec_folder}/pr-loops/pr-{}", thread.number);
-        }
-        // A review looks at the pull request that it was asked on, even one from a fork.
-        let reviewed = self.pull(&thread).filter(|_| walk.is_review);
-        Workplace {
-            repo: thread.repo.clone(),
-            branch: branch.unwrap_or_else(|| Self::own_branch(self.number)),
-            spec_folder,
-            guest: walk.is_guest,
-            pull_request: reviewed.or(pull).filter(|pull| pull.is_open()).map(|pull| pull.item.clone()),
-        }
     }
 
     pub(crate) fn rename(&mut self, repo: &Repo) {

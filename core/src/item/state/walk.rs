@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Revision;
 use crate::config::SessionPerPr;
 use crate::effect::Posted;
-use crate::graph::{Actor, Graph, Node, Phase, SKIPPED};
+use crate::graph::{Actor, Graph, Node, Phase, SKIPPED, Slot};
 use crate::ids::{Digest, ItemRef, Login, Sha};
 use crate::request::ClaimResult;
 use crate::time::Time;
@@ -190,8 +190,13 @@ impl Walk {
         }
     }
 
-    /// Whether all who would write this artifact were skipped. A node that only ticks it off is not its author.
-    pub fn plans_absence(&self, graph: &Graph, name: &str) -> bool {
+    /// Whether all who would write this artifact were skipped.
+    pub fn plans_absence(&self, graph: &Graph, slot: &Slot) -> bool {
+        slot.names().iter().all(|name| self.skips_authors_of(graph, name))
+    }
+
+    /// A node that only ticks the file off is not its author.
+    fn skips_authors_of(&self, graph: &Graph, name: &str) -> bool {
         let produces = |node: &&Node| node.produces.iter().any(|slot| slot.names().iter().any(|it| it == name));
         let producers: Vec<_> = graph.nodes().iter().filter(produces).collect();
         let writes = |node: &&Node| !matches!(node.phase, Some(Phase::Implementation | Phase::Verification));
