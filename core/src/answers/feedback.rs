@@ -6,16 +6,20 @@ use super::sentences::{self, Clause, Sentence, after_verdict, find, strip};
 
 /// A sentence that opens with one of these asks for nothing that must be done.
 const NITS: &[&str] = &["nit", "nits", "minor", "optional", "non-blocking"];
-const REQUESTS: &[&str] =
-    &["changes requested", "request changes", "requesting changes", "needs changes", "please change", "please fix"];
+const REQUESTS: &[&str] = &["changes requested", "request changes", "requesting changes", "needs changes"];
+/// Requests that no earlier word can negate.
+const PLEAS: &[&str] = &["please change", "please fix"];
 const NEGATIONS: &[&str] = &["no", "not", "never", "dont"];
+/// A negation does not reach past one of these.
+const JOINS: &[&str] = &["and", "but", "so", "because", "hence", "therefore"];
 #[rustfmt::skip]
 const REFUSALS: &[&str] = &[
     "not approved", "not lgtm", "cannot approve", "cant approve", "wont approve", "do not approve", "dont approve",
     "do not ship", "dont ship", "does not look good", "doesnt look good",
 ];
-const HOLDS: &[&str] =
-    &["do not merge", "dont merge", "hold off", "hold on", "not yet", "still reading", "still reviewing"];
+/// These ask for time even when they are put as a question.
+const HOLDS: &[&str] = &["do not merge", "dont merge", "hold off", "hold on"];
+const UNDECIDED: &[&str] = &["not yet", "still reading", "still reviewing", "not approving", "not an approval"];
 const APPROVALS: &[&str] = &["approved", "approve", "lgtm", "looks good", "ship it"];
 const TAILS: &[&str] = &["to me", "from me", "now", "overall", "as is", "thanks"];
 const REMARKS: &[&str] = &["but", "consider", "suggestion", "follow-up", "with comments"];
@@ -54,7 +58,7 @@ pub fn classify(body: &str) -> Option<Feedback> {
     let says = |phrases| statements().any(|sentence| sentence.has(phrases));
     if statements().any(requests_changes) {
         Some(Feedback::ChangesRequested)
-    } else if says(HOLDS) || !statements().any(approves) || sets_a_condition(&sentences, approves) {
+    } else if sentences.iter().any(withholds) || !statements().any(approves) || sets_a_condition(&sentences, approves) {
         None
     } else if sentences.iter().any(|it| it.is_question) || says(NITS) || says(REMARKS) {
         Some(Feedback::ApprovedWithComments)
@@ -65,7 +69,12 @@ pub fn classify(body: &str) -> Option<Feedback> {
 
 /// Whether the writer asks for time, as with `hold off`.
 pub fn holds(body: &str) -> bool {
-    sentences::read(body).iter().any(|sentence| !sentence.is_question && sentence.has(HOLDS))
+    sentences::read(body).iter().any(withholds)
+}
+
+fn withholds(sentence: &Sentence) -> bool {
+    let is_undecided = sentence.has(UNDECIDED) || sentence.has(REFUSALS) && sentence.has(&["yet"]);
+    sentence.has(HOLDS) || is_undecided && !sentence.is_question
 }
 
 /// Whether the comment would approve but for a condition, so that its writer may think that it has.
@@ -87,7 +96,7 @@ pub fn qualifies_command(body: &str) -> bool {
 
 /// A condition need not be in the verdict's own sentence: it can be on the next line, or stand by itself.
 fn sets_a_condition(sentences: &[Sentence], is_verdict: impl Fn(&Sentence) -> bool) -> bool {
-    let binds = |it: &Sentence| it.is_conditional() && !is_nit(it) && !it.has(PLEASANTRIES);
+    let binds = |it: &Sentence| it.has_condition_besides(PLEASANTRIES) && !is_nit(it);
     let stands_alone = |it: &Sentence| it.opens_with_condition() || it.has(GOING_AHEAD) || it.has(APPROVALS);
     let mut runs = sentences.chunk_by(|_, next| next.runs_on);
     sentences.iter().any(|it| is_verdict(it) && it.is_conditional() || binds(it) && stands_alone(it))
@@ -99,8 +108,10 @@ fn is_nit(sentence: &Sentence) -> bool {
 }
 
 fn requests_changes(sentence: &Sentence) -> bool {
+    let is_request = |words: &[String]| find(words, REQUESTS).is_some_and(|at| find(&words[..at], NEGATIONS).is_none());
     let requests = |clause: &Clause| {
-        find(clause, REQUESTS).is_some_and(|at| find(&clause[..at], NEGATIONS).is_none())
+        find(clause, PLEAS).is_some()
+            || clause.split(|word| JOINS.contains(&word.as_str())).any(is_request)
             || after_verdict(clause, &["rejected", "reject"]).is_some_and(<[_]>::is_empty)
     };
     !is_nit(sentence) && (sentence.clauses.iter().any(requests) || sentence.has(REFUSALS) && !sentence.has(&["yet"]))
@@ -242,6 +253,39 @@ mod tests {
     fn a_wrapped_line_is_read_with_the_rest_of_its_sentence() {
         check("changes-requested", &["As it stands this is not\napproved.", "I cannot\napprove"]);
         check("wait", &["It has a long way to go before it can be\napproved."]);
+    }
+
+    #[test]
+    fn praise_beside_a_withheld_approval_approves_nothing() {
+        check(
+            "wait",
+            &[
+                "Looks good, but I can't approve yet",
+                "LGTM. Not approved yet.",
+                "Looks good. I'm not approving, Dana should.",
+                "Looks good, but this is not an approval",
+                "LGTM. Can you hold off until Monday?",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_negation_of_something_else_does_not_cancel_a_request() {
+        check(
+            "changes-requested",
+            &[
+                "Looks good. The title does not match please fix it",
+                "Looks good. It does not compile and needs changes.",
+                "LGTM. No changes requested here but please fix the title.",
+            ],
+        );
+        check("approved", &["LGTM. I don't think that it needs changes.", "I am not requesting changes. LGTM"]);
+    }
+
+    #[test]
+    fn a_pleasantry_does_not_excuse_a_condition_beside_it() {
+        check("wait", &["LGTM. Merge once CI passes and let me know when it is out."]);
+        assert!(qualifies_command("the-loop approve\n\nOnly after the release, let me know if that hurts"));
     }
 
     #[test]

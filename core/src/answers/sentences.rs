@@ -1,5 +1,7 @@
 //! A comment as sentences, clauses and words. Phrases here are lower case, and have no apostrophes.
 
+use std::iter::successors;
+
 use crate::markdown::{self, remove_spans};
 
 /// Words that may come before a verdict without changing it.
@@ -45,6 +47,14 @@ impl Sentence {
 
     pub fn is_conditional(&self) -> bool {
         self.has(CONDITIONS)
+    }
+
+    /// Whether it has a condition that is no part of one of these phrases.
+    pub fn has_condition_besides(&self, phrases: &[&str]) -> bool {
+        self.clauses.iter().any(|clause| {
+            let mut tails = successors(Some(&clause[..]), |rest| strip(rest, phrases).or(rest.get(1..)));
+            tails.any(|rest| strip(rest, phrases).is_none() && strip(rest, CONDITIONS).is_some())
+        })
     }
 
     /// As in `Only if CI passes.`, which can only be about what was said around it.

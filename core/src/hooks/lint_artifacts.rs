@@ -1,4 +1,4 @@
-use super::{Behaviour, Context, Declaration, Kind, Outcomes, Param, Params, Stands, Verdict};
+use super::{Behaviour, Context, Declaration, Kind, Outcomes, Param, Params, Preview, Stands, Verdict};
 use crate::artifact::lint;
 use crate::facts::Needs;
 
@@ -6,7 +6,7 @@ pub const HOOK: Declaration = Declaration {
     name: "lint-artifacts",
     summary: "Blocks on broken Mermaid diagrams and over-long lines in what the node produces.",
     stands: Stands::Exit,
-    behaviour: Behaviour::Run(run),
+    behaviour: Behaviour::Check { run, criteria },
     params: &[
         Param::optional("diagrams", Kind::Flag(true), "Check Mermaid diagrams."),
         Param::optional("maxLineLength", Kind::Count, "The longest line of prose allowed."),
@@ -14,6 +14,11 @@ pub const HOOK: Declaration = Declaration {
     outcomes: Outcomes::Unchanged,
     check: None,
 };
+
+fn criteria(_: &Preview, params: &Params) -> Vec<String> {
+    let line = |most| format!("what it produces has no line of prose longer than {most} characters");
+    params.count("maxLineLength").map(line).into_iter().collect()
+}
 
 fn run(cx: &mut Context, params: &Params) -> Needs<Verdict> {
     let mut findings = Vec::new();

@@ -134,6 +134,6 @@ fn run(cx: &mut Context, params: &Params) -> Needs<Verdict> {
             return wait(commit, turn.next_look().min(since + GRACE));
         }
     }
-    turn.walk_mut().is_untested = is_untested;
+    turn.walk_mut().is_untested = is_untested || heads.is_empty();
     Ok(Verdict::of(absences))
 }

@@ -12,6 +12,8 @@ pub(crate) mod runtime;
 pub(crate) mod said;
 mod show;
 pub(crate) mod state;
+#[cfg(test)]
+mod tests;
 mod view;
 pub(crate) mod words;
 

@@ -3,7 +3,7 @@
 use super::edges::Wiring;
 use super::{Nodes, values};
 use crate::diagnostic::listed;
-use crate::graph::{Actor, CLEANUP, Guarantee, SKIPPED, keys, paths};
+use crate::graph::{Actor, CLEANUP, Guarantee, SKIPPED, TIMEOUT, keys, paths};
 use crate::hooks::classify_feedback::CHANGES_REQUESTED;
 use crate::yaml::Field;
 
@@ -51,9 +51,10 @@ fn check_cycles(nodes: &Nodes, wiring: &Wiring, reached: &[bool]) {
     for members in paths::cycles(&wiring.routes, |(_, route)| route.outcome == SKIPPED) {
         refuse(members, "skip-cycle", "skipping goes round for ever", "make one of their `skipped` edges lead onward");
     }
-    // Nobody acts at a skipped node either.
-    let needs_nobody =
-        |(from, route): paths::Hop| nodes.drafts[from].node.actor == Actor::Code || route.outcome == SKIPPED;
+    // Nobody acts at a skipped node either, or at a gate with nothing to review.
+    let needs_nobody = |(from, route): paths::Hop| {
+        nodes.drafts[from].node.actor == Actor::Code || route.goes_round && route.outcome != TIMEOUT
+    };
     for members in paths::cycles(&wiring.routes, needs_nobody) {
         let help = "put an agent or a human node that cannot be skipped in the cycle";
         refuse(members, "code-cycle", "a walk could go round for ever with nobody acting", help);

@@ -105,6 +105,25 @@ edges:
 }
 
 #[test]
+fn a_gate_that_may_ask_nobody_does_not_excuse_a_cycle() {
+    let text = "nodes:
+  - {id: draft, skippable: true, produces: a.md}
+  - {id: check, actor: code}
+  - {id: gate, actor: human, exit: [{hook: classify-feedback, with: {whenPresent: a.md}}]}
+  - {id: done, terminal: true}
+edges:
+  - {from: draft, to: check, on: pass}
+  - {from: draft, to: check, on: skipped}
+  - {from: check, to: gate, on: pass}
+  - {from: gate, to: done, on: approved}
+  - {from: gate, to: done, on: approved-with-comments}
+  - {from: gate, to: check, on: changes-requested}
+";
+    assert_eq!(codes(text), [""; 0]);
+    assert_eq!(codes(&format!("{text}  - {{from: gate, to: check, on: pass}}")), ["code-cycle"]);
+}
+
+#[test]
 fn a_snippet_cannot_drive_a_terminal() {
     let shown = diagnostic::text(&findings("nodes: [{id: \"a\\e[2J\"}] # \u{9b}\u{202e}\x1b[2J"), false)
         + diagnostic::text(&findings("nodes: [{id: \"a\\e[2J\"}] # \u{202e}"), false).as_str();

@@ -3,10 +3,10 @@
 use crate::facts::Needs;
 use crate::graph::{Actor, Slot};
 use crate::hooks::claimed_outcome;
-use crate::item::state::{Claimed, LastClaim, Progress, Session};
+use crate::item::state::{Claimed, LastClaim, Progress, Session, Task};
 use crate::item::turn::Turn;
 use crate::item::words;
-use crate::request::{Claim, ClaimResult, ClaimStatus};
+use crate::request::{Claim, ClaimResult, ClaimStatus, Runner};
 
 const MOST_UPLOADS: usize = 50;
 
@@ -83,7 +83,7 @@ impl Turn<'_> {
         let is_named = task.is_some() || claim.commit.is_some();
         let is_new = self.step().claim.replace(made.clone()) != Some(made) || !is_named;
         self.lane().has_asked = false;
-        let is_own = |it: &&mut crate::item::state::Task| task.is_some() || it.runner == crate::request::Runner::Manual;
+        let is_own = |it: &&mut Task| task.is_some() || it.runner == Runner::Manual;
         self.lane().task.iter_mut().filter(is_own).for_each(|task| task.has_reported = true);
         log!(self, "graph.claimed", node = node.id, commit = claim.commit, task = task);
         if is_paused {

@@ -48,11 +48,17 @@ impl<'a> Turn<'a> {
                 _ => Ok(()),
             };
         };
-        if self.step().question.is_none()
-            && self.step().shown.is_none()
-            && classify_feedback::is_moot(self, graph, node)?
-        {
-            return self.try_to_leave(graph, node, false).map(drop);
+        if self.step().question.is_none() && self.step().shown.is_none() {
+            if classify_feedback::is_moot(self, graph, node)? {
+                return self.try_to_leave(graph, node, false).map(drop);
+            }
+            // There was nothing to review on entry and now there is, so the gate has yet to ask.
+            if gate.is_about_the_work && !self.walk().is_review {
+                if said.is_some_and(|said| self.would_answer_gate(&said)) {
+                    self.refuse_answer(Uncounted::TooEarly.as_str(), &words::uncounted(&Uncounted::TooEarly, node));
+                }
+                return self.enter(graph, node, false);
+            }
         }
         // The operator may have taken somebody off the list since they answered.
         let votes = std::mem::take(&mut self.step().votes);
