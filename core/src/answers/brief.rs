@@ -1,15 +1,13 @@
 //! What a review should look into.
 
-use serde::{Deserialize, Serialize};
-
 use super::form::{Form, bounded};
 use crate::ids::{ItemRef, RepoName};
 use crate::links;
 
 const MAX_LIST_BYTES: usize = 2400;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(serde::Serialize))]
 pub struct Brief {
     pub questions: Vec<String>,
     pub angles: Vec<String>,

@@ -1,7 +1,5 @@
 //! A reviewer's verdict, from plain words. A false approval cannot be taken back, so only a bare one counts.
 
-use serde::{Deserialize, Serialize};
-
 use super::sentences::{self, Clause, Sentence, after_verdict, find, strip};
 
 /// A sentence that opens with one of these asks for nothing that must be done.
@@ -32,8 +30,7 @@ const PLEASANTRIES: &[&str] = &[
     "when you get a chance", "let me know if", "let me know when", "once again",
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feedback {
     Approved,
     ApprovedWithComments,
@@ -42,7 +39,7 @@ pub enum Feedback {
 
 impl Feedback {
     /// The outcome that a graph's edges name.
-    pub fn as_str(self) -> &'static str {
+    pub const fn as_str(self) -> &'static str {
         match self {
             Self::Approved => "approved",
             Self::ApprovedWithComments => "approved-with-comments",

@@ -1,12 +1,11 @@
 //! What a piece of work is for, and how to tell that it is finished.
 
-use serde::{Deserialize, Serialize};
-
 use super::form::{Form, bounded};
 
 const MAX_CRITERIA_BYTES: usize = 6000;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(serde::Serialize))]
 pub struct Goal {
     pub goal: String,
     pub criteria: Vec<String>,

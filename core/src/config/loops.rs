@@ -2,8 +2,7 @@
 //! and one that is not in the catalog today means the default loop.
 
 use super::{Config, DeclaredGraph};
-use crate::control::Command;
-use crate::item::ControlRecord;
+use crate::control::{Command, ControlRecord};
 
 /// The default loop.
 pub const WORK_ITEM_LOOP: &str = "pdlc-work-item-loop";
@@ -36,11 +35,8 @@ impl Config {
         self.usable(stored).unwrap_or(WORK_ITEM_LOOP)
     }
 
-    /// The loop of a walk under way, else the one its last command pinned, else the one that command selects today.
-    pub fn select_loop(&self, state_loop: Option<&str>, record: Option<&ControlRecord>) -> &str {
-        if let Some(stored) = state_loop.filter(|name| !name.is_empty()) {
-            return self.resolve_loop(stored);
-        }
+    /// The loop for a new walk: the one that the last command pinned, else the one that command selects today.
+    pub fn select_loop(&self, record: Option<&ControlRecord>) -> &str {
         let (command, pinned) = record
             .and_then(|record| Some((Command::named(&record.command)?, record.loop_name.as_str())))
             .unwrap_or((Command::Start, ""));

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::loops::*;
 use super::*;
-use crate::item::ControlRecord;
+use crate::control::ControlRecord;
 use crate::request::Runner;
 
 const CUSTOM: &str = include_str!("../../cases/configs/custom-graphs.yaml");
@@ -314,22 +314,22 @@ fn record(command: &str, loop_name: &str) -> ControlRecord {
 fn a_forged_loop_in_the_state_walks_the_default_loop() {
     let config = parse(CUSTOM);
     for forged in ["graphs/team-triage.yaml", "../../etc/passwd", PR_LOOP, "Team-Triage", " team-triage", "dropped"] {
-        assert_eq!(config.select_loop(Some(forged), Some(&record("do", "team-audit"))), WORK_ITEM_LOOP, "{forged}");
+        assert_eq!(config.resolve_loop(forged), WORK_ITEM_LOOP, "{forged}");
     }
 }
 
 #[test]
 fn the_state_beats_the_record_which_beats_the_binding_which_beats_the_shipped_loop() {
     let (custom, plain) = (parse(CUSTOM), Config::default());
-    assert_eq!(custom.select_loop(Some("team-triage"), Some(&record("do", "team-audit"))), "team-triage");
-    assert_eq!(custom.select_loop(Some(""), Some(&record("do", WORK_ITEM_LOOP))), WORK_ITEM_LOOP);
-    assert_eq!(custom.select_loop(None, Some(&record("do", "dropped"))), "team-hotfix");
-    assert_eq!(custom.select_loop(None, Some(&record("contribute", ""))), WORK_ITEM_LOOP);
-    assert_eq!(plain.select_loop(None, Some(&record("review", PR_LOOP))), REVIEW_LOOP);
+    assert_eq!(custom.resolve_loop("team-triage"), "team-triage");
+    assert_eq!(custom.select_loop(Some(&record("do", WORK_ITEM_LOOP))), WORK_ITEM_LOOP);
+    assert_eq!(custom.select_loop(Some(&record("do", "dropped"))), "team-hotfix");
+    assert_eq!(custom.select_loop(Some(&record("contribute", ""))), WORK_ITEM_LOOP);
+    assert_eq!(plain.select_loop(Some(&record("review", PR_LOOP))), REVIEW_LOOP);
 
     let rebound = parse(&at("routing.control.commands.start.graph", ADHOC_LOOP));
-    assert_eq!(rebound.select_loop(None, None), ADHOC_LOOP);
-    assert_eq!(rebound.select_loop(None, Some(&record("resume", ""))), WORK_ITEM_LOOP);
+    assert_eq!(rebound.select_loop(None), ADHOC_LOOP);
+    assert_eq!(rebound.select_loop(Some(&record("resume", ""))), WORK_ITEM_LOOP);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod command;
 mod lines;
 mod parse;
+mod record;
 mod suggest;
 #[cfg(test)]
 mod tests;
@@ -11,5 +12,6 @@ mod vocabulary;
 
 pub use command::{CLI_VERBS, Command, PREFIX, is_reserved};
 pub use parse::Parsed;
+pub use record::ControlRecord;
 pub use trie::fold_keyword;
 pub use vocabulary::{Vocabulary, Word};

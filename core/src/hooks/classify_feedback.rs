@@ -1,7 +1,7 @@
 use super::{
     Behaviour, Context, Declaration, Gate, Kind, Misuse, Mode, Outcomes, Param, Params, Reading, Stands, Usage,
 };
-use crate::answers::feedback;
+use crate::answers::feedback::{self, Feedback};
 use crate::config::Config;
 use crate::control::Command;
 use crate::facts::Needs;
@@ -9,9 +9,9 @@ use crate::graph::{Graph, Node, PASS};
 use crate::item::turn::Turn;
 use crate::item::words;
 
-pub const APPROVED: &str = "approved";
-pub const APPROVED_WITH_COMMENTS: &str = "approved-with-comments";
-pub const CHANGES_REQUESTED: &str = "changes-requested";
+pub const APPROVED: &str = Feedback::Approved.as_str();
+pub const APPROVED_WITH_COMMENTS: &str = Feedback::ApprovedWithComments.as_str();
+pub const CHANGES_REQUESTED: &str = Feedback::ChangesRequested.as_str();
 
 pub const HOOK: Declaration = Declaration {
     name: "classify-feedback",
@@ -47,7 +47,7 @@ static GATE: Gate = Gate {
 fn read(Reading { said, .. }: &Reading) -> Option<String> {
     let in_words = || {
         let verdict = feedback::classify(said.body()).filter(|_| said.parsed.command.is_none())?;
-        (verdict == feedback::Feedback::ChangesRequested || said.speaks_for_the_whole()).then_some(verdict)
+        (verdict == Feedback::ChangesRequested || said.speaks_for_the_whole()).then_some(verdict)
     };
     said.formal_verdict().or_else(in_words).map(|verdict| verdict.as_str().into())
 }

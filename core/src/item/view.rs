@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::control::ControlRecord;
 use crate::ids::{Digest, ItemRef, Login, RepoName, Sha, TaskId};
 use crate::request::{Runner, Taker};
 use crate::time::Time;
@@ -122,23 +123,6 @@ pub enum NodeState {
     Wait,
     Block,
     NotReached,
-}
-
-/// The last control command applied to an item.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct ControlRecord {
-    /// A built-in name; `start` for an operator's word.
-    pub command: String,
-    /// `comment` or `cli`.
-    pub source: String,
-    pub actor: String,
-    pub requested_at: Time,
-    /// The comment's URL.
-    pub note: String,
-    /// Pins the choice against a rebinding between arming and spawn.
-    #[serde(rename = "loop", default, skip_serializing_if = "String::is_empty")]
-    pub loop_name: String,
 }
 
 /// Where a walk's code and artifacts are.

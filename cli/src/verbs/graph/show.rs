@@ -47,7 +47,7 @@ impl Show {
             return self.draw(&super::lint::compile_file(Path::new(path), None).map_err(Refused)?.graph);
         }
         let survey = config.survey()?;
-        let name = self.target.as_deref().unwrap_or_else(|| survey.config().select_loop(None, None));
+        let name = self.target.as_deref().unwrap_or_else(|| survey.config().select_loop(None));
         let declared = survey.config().graphs.iter().map(|graph| graph.name.as_str());
         let loaded =
             survey.graph(name).ok_or_else(|| unknown("loop", name, SHIPPED_LOOPS.into_iter().chain(declared)))?;

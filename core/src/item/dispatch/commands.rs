@@ -1,13 +1,13 @@
 //! Control commands, whether they come in a comment or from the command line.
 
 use super::session::Origin;
-use crate::control::Command;
+use crate::control::{Command, ControlRecord};
 use crate::decision::{Memory, Outcome};
 use crate::facts::Needs;
 use crate::item::said::Said;
 use crate::item::state::{LaneId, Session};
 use crate::item::turn::{Reaction, Turn};
-use crate::item::{ControlRecord, words};
+use crate::item::words;
 use crate::request::{Reply, SessionAction};
 
 const MOST_COLLABORATORS: usize = 100;
@@ -143,7 +143,7 @@ impl Turn<'_> {
             }
             if !command.is_spawn() && self.state.has_live_session() && !self.walk().is_started() {
                 // Until there is a walk, only the record knows which loop was asked for.
-                record.loop_name = self.config.select_loop(None, self.state.control.as_ref()).into();
+                record.loop_name = self.config.select_loop(self.state.control.as_ref()).into();
             }
             if command.is_arming() || command.is_disarming() {
                 self.state.control = Some(record);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::commands::{Obeyed, Rejection};
 use crate::comment::cut;
-use crate::control::Command;
+use crate::control::{Command, ControlRecord};
 use crate::decision::Memory;
 use crate::event::Subject;
 use crate::facts::Needs;
@@ -12,7 +12,7 @@ use crate::ids::ItemRef;
 use crate::item::said::Said;
 use crate::item::state::{Lane, LaneId, Note, Session, Walk};
 use crate::item::turn::Turn;
-use crate::item::{ControlRecord, words};
+use crate::item::words;
 use crate::time::Time;
 
 const LONGEST_TITLE: usize = 200;
@@ -30,7 +30,7 @@ pub(super) enum Origin<'a> {
 
 impl Turn<'_> {
     pub(super) fn on_spawn_command(&mut self, record: &ControlRecord, origin: Origin) -> Needs<Obeyed> {
-        let wanted = self.config.select_loop(None, Some(record));
+        let wanted = self.config.select_loop(Some(record));
         let running = Some(&self.state.lane.walk).filter(|walk| walk.is_under_way()).map(|walk| walk.loop_name.clone());
         let obeyed = match self.state.session {
             Some(Session::Paused) if self.state.budget.spent.is_some() => {
@@ -186,8 +186,15 @@ impl Turn<'_> {
         lanes.any(|lane| lane.has_given_up() || lane.walk.step.escalated.is_some())
     }
 
+    /// Ends the session and the walk. False if there was neither.
+    pub(super) fn clean_up(&mut self, reason: &str) -> Needs<bool> {
+        let had_session = self.state.has_live_session();
+        self.end_session();
+        Ok(self.clean_up_walk(reason)? || had_session)
+    }
+
     /// Ends every run. The walk stays where it is.
-    pub(crate) fn end_session(&mut self) {
+    pub(super) fn end_session(&mut self) {
         for lane in self.state.lanes().collect::<Vec<_>>() {
             self.at = lane;
             self.cancel_task();

@@ -6,11 +6,11 @@ use crate::decision::{Memory, Outcome};
 use crate::effect::Posted;
 use crate::event::{Comment, CommentKind};
 use crate::facts::{Need, Needs};
-use crate::graph::{Actor, Graph, Node, SKIPPED};
-use crate::hooks::{Gate, Params, Reading, classify_feedback, merge_pull_requests};
+use crate::graph::{Actor, Graph, Node};
+use crate::hooks::{Gate, Params, Reading, classify_feedback};
 use crate::ids::Login;
 use crate::item::said::Said;
-use crate::item::state::{LaneId, Progress, Question, Vote, Walk};
+use crate::item::state::{LaneId, Progress, Question, Vote};
 use crate::item::turn::{Reaction, Turn};
 use crate::item::words::{self, Uncounted};
 
@@ -239,33 +239,4 @@ pub(crate) fn earlier_answer(turn: &Turn, node: &Node) -> Needs<Option<Said>> {
         Some(Said { is_arming: true, ..Said::new(turn.config, on.clone(), author, it.at, comment) })
     });
     Ok(said.find(gives_answer))
-}
-
-/// What can follow from an answer with no other gate in between.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Reach {
-    /// The walk can succeed, or merge: this is the last word that a person has.
-    pub ends: bool,
-    pub merges: bool,
-}
-
-pub(crate) fn approval_reach(walk: &Walk, graph: &Graph, gate_node: &Node, outcome: &str) -> Reach {
-    let mut reach = Reach::default();
-    if Gate::of(gate_node).is_none_or(|(gate, _)| gate.rejection == Some(outcome)) {
-        return reach;
-    }
-    reach.ends = gate_node.is_successful_end();
-    let (mut seen, mut open) =
-        (std::collections::BTreeSet::new(), Vec::from_iter(graph.target(&gate_node.id, outcome)));
-    while let Some(node) = open.pop() {
-        if !seen.insert(&node.id) {
-        } else if walk.skip_of(node).is_some() {
-            open.extend(graph.target(&node.id, SKIPPED));
-        } else if !node.waits_for_a_person() {
-            reach.merges |= node.entry.iter().any(|call| call.name() == merge_pull_requests::HOOK.name);
-            reach.ends |= reach.merges || node.is_successful_end();
-            open.extend(graph.edges_from(&node.id).filter(|edge| edge.on != SKIPPED).map(|edge| edge.to));
-        }
-    }
-    reach
 }

@@ -6,12 +6,14 @@ mod claim;
 mod enter;
 mod gate;
 mod inner;
+mod reach;
 mod revision;
 mod steer;
 mod timers;
 
 pub(crate) use chain::Exit;
-pub(crate) use gate::{approval_reach, earlier_answer};
+pub(crate) use gate::earlier_answer;
+pub(crate) use reach::approval_reach;
 
 use super::state::LaneId;
 use super::turn::Turn;
@@ -27,7 +29,7 @@ impl<'a> Turn<'a> {
             return Ok(());
         }
         let record = self.state.control.as_ref();
-        let name = self.config.select_loop(None, record);
+        let name = self.config.select_loop(record);
         let is_review = record.is_some_and(|it| it.command == "review") || name == crate::config::loops::REVIEW_LOOP;
         let is_guest = self.config.is_guest(name);
         let Some(graph) = self.bundle.graph(name) else { return Ok(()) };

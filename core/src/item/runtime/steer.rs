@@ -92,12 +92,10 @@ impl<'a> Turn<'a> {
         Reply::Skips(result)
     }
 
-    /// Ends the session and the walk, by way of its `cleanup` node if it has one. False if there was nothing to do.
-    pub(crate) fn clean_up(&mut self, reason: &str) -> Needs<bool> {
-        let had_session = self.state.has_live_session();
-        self.end_session();
+    /// Ends the walk, by way of its `cleanup` node if it has one. False if there was nothing to do.
+    pub(crate) fn clean_up_walk(&mut self, reason: &str) -> Needs<bool> {
         if !self.walk().is_started() || matches!(self.walk().end, Some((End::CleanedUp, _))) {
-            return Ok(had_session);
+            return Ok(false);
         }
         log!(self, "graph.cleaned", from = self.walk().node, reason = reason);
         let graph = self.state.graph(self.bundle, self.at).filter(|_| self.config.graph_enabled);
