@@ -20,7 +20,10 @@ fn is_among(patterns: &str, name: &str) -> bool {
 }
 
 fn is_secret((name, value): &(&String, &String)) -> bool {
-    value.len() >= SHORTEST_SECRET && ["TOKEN", "KEY", "SECRET", "PASSWORD"].iter().any(|word| name.contains(word))
+    let name = name.to_ascii_uppercase();
+    let is_named_so = ["TOKEN", "KEY", "SECRET", "PASSWORD"].iter().any(|word| name.contains(word));
+    let is_proxy_with_login = name.ends_with("_PROXY") && value.contains('@');
+    value.len() >= SHORTEST_SECRET && (is_named_so || is_proxy_with_login)
 }
 
 pub struct Environment {
@@ -93,6 +96,18 @@ mod tests {
             let error = environment(&[asked]).err().expect(asked).to_string();
             assert!(error.starts_with("--env ") && !error.contains("github-secret"), "{error}");
         }
+    }
+
+    #[test]
+    fn a_secret_is_known_by_its_name_in_any_case_and_so_is_a_proxy_with_a_password() {
+        let secrets = [("npm_config_authToken", "a-registrys-token"), ("https_proxy", "http://me:word@proxy.test")];
+        let own = secrets.into_iter().chain([("HTTP_PROXY", "http://open.test:3128")]);
+        let own = own.map(|(name, value)| (name.into(), value.into())).collect();
+        let environment = Environment::new(&own, &["npm_config_authToken".into()]).unwrap();
+        for (name, value) in secrets {
+            assert_eq!((environment.secret_in(value), &*environment.redact(value, "task")), (Some(name), "[secret]"));
+        }
+        assert_eq!(environment.secret_in("http://open.test:3128"), None);
     }
 
     #[test]
