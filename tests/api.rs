@@ -8,11 +8,10 @@ use the_loop_core::item::{Standing, Summary};
 use the_loop_functions::api::{self, Done, PREFIX};
 use the_loop_functions::engine::Page;
 
-use crate::harness::{OPERATOR, Setup, Thread, WORKER, World, rejection};
+use crate::harness::{self, OPERATOR, Setup, Thread, WORKER, World, rejection};
 
 async fn triaged(world: &World) -> Thread {
-    let issue = world.open_issue("carol", "It crashes").await;
-    issue.comment("alice", "the-loop triage").await;
+    let issue = harness::triaged(world).await;
     issue.expect("investigate");
     issue
 }
@@ -97,6 +96,25 @@ async fn no_token_is_stored_and_a_task_token_cannot_pass_for_its_runs() {
     }
     let promoted = grant.task_token.replacen("task.", "run.", 1);
     assert_eq!(call(&world, Method::POST, "/task/finish", Some(&promoted), &json!({})).await.0, 401);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_tasks_tokens_do_not_reach_a_repository_that_has_taken_the_name_of_theirs() {
+    let world = Setup::triage().start().await;
+    let run = triaged(&world).await.take().await;
+    world.repo.rename("alice", "octo/old");
+    let namesake = world.thread(world.github.create_repo("octo/app").open_issue("carol", "Another", ""));
+    namesake.item.repo().push("agent", "the-loop/issue-1", &[("a.md", "Text")]);
+    namesake.comment("alice", "the-loop triage").await;
+    namesake.expect("investigate");
+    namesake.take().await;
+
+    let (get, post) = (Method::GET, Method::POST);
+    for (method, path) in [(&post, "/item/claim"), (&get, "/item"), (&get, "/task"), (&post, "/task/pull-request")] {
+        let (status, answer) = call(&world, method.clone(), path, Some(&run.grant.task_token), &json!({})).await;
+        assert_eq!(status, 403, "{path}: {answer}");
+    }
+    assert_eq!(namesake.node().await, "investigate");
 }
 
 #[tokio::test(start_paused = true)]

@@ -12,7 +12,7 @@ use the_loop_functions::blobs::Blobs;
 use the_loop_functions::bundles::{Bundles, Change, FRESH_FOR, Ledger, Report, Source, Verdict};
 use the_loop_functions::engine::BundleSource;
 
-use crate::harness::{Setup, TRIAGE_CONFIG, TRIAGE_GRAPH, World, rejection};
+use crate::harness::{Setup, TRIAGE_CONFIG, TRIAGE_GRAPH, World, rejection, triaged};
 
 fn version(name: &str) -> Files {
     let noted = |text| format!("{text}# {name}\n");
@@ -69,9 +69,10 @@ async fn a_broken_push_changes_nothing_and_leaves_a_report() {
 #[tokio::test(start_paused = true)]
 async fn dropping_a_graph_or_a_node_with_a_live_item_on_it_is_refused_by_name_unless_forced() {
     let world = Setup::triage().start().await;
-    let issue = world.open_issue("carol", "It crashes").await;
-    issue.comment("alice", "the-loop triage").await;
-    issue.expect("investigate");
+    let (issue, closed) = (triaged(&world).await, triaged(&world).await);
+    closed.close("alice").await;
+    issue.comment("alice", "the-loop pause").await;
+    drop((issue.replies(), closed.replies()));
     let renaming = |from, to| version("renamed").with("triage.yaml", &TRIAGE_GRAPH.replace(from, to));
     let no_graph = || Files::new("", "routing: {authorizedUsers: [alice]}");
 

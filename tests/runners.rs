@@ -6,13 +6,7 @@ use serde_json::{Value, json};
 use the_loop_core::request::{ClaimStatus, RunReport, Taker};
 use the_loop_functions::api::{Grant, Upload};
 
-use crate::harness::{Issuer, Setup, TRIAGE_CONFIG, TRIAGE_GRAPH, Thread, World, rejection};
-
-async fn triaged(world: &World) -> Thread {
-    let issue = world.open_issue("carol", "It crashes").await;
-    issue.comment("alice", "the-loop triage").await;
-    issue
-}
+use crate::harness::{Issuer, Setup, TRIAGE_CONFIG, TRIAGE_GRAPH, rejection, triaged};
 
 #[tokio::test(start_paused = true)]
 async fn a_worker_leases_pushes_opens_the_pull_request_claims_and_finishes() {
@@ -37,6 +31,16 @@ async fn a_worker_leases_pushes_opens_the_pull_request_claims_and_finishes() {
     run.finish_with(RunReport { cost_usd: Some(1.5), ..RunReport::default() }).await.unwrap();
     assert_eq!(issue.status().await.budget.usd, 1.5);
     assert_eq!(rejection(run.heartbeat().await).0, 401);
+}
+
+#[tokio::test(start_paused = true)]
+async fn neither_the_reporter_nor_the_agent_can_give_a_pull_request_a_title_that_closes_issues() {
+    let world = Setup::triage().routing("agents: {runner: worker}").start().await;
+    world.open_issue("carol", "Vec<T> fixes #7").await.comment("alice", "the-loop triage").await;
+    let run = world.lease().await.unwrap();
+    run.push(&[("fix.txt", "fixed")]).await;
+    assert_eq!(rejection(run.post::<Value>("/task/pull-request", &json!({"title": "Fixes #8"})).await).0, 400);
+    assert_eq!(run.open_pull_request().await.item.title(), "Vec<T> f\u{200b}ixes #7");
 }
 
 #[tokio::test(start_paused = true)]

@@ -3,6 +3,7 @@
 mod checkout;
 pub mod client;
 mod demo;
+mod files;
 mod local;
 pub mod operator;
 pub mod output;

@@ -6,6 +6,8 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 use the_loop_core::diagnostic::{self, Diagnostic};
+use the_loop_functions::bundles;
+use the_loop_functions::store::Position;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -87,6 +89,12 @@ pub(crate) fn failure(error: &anyhow::Error) {
 /// Someone else's text as part of one line, so that it cannot forge another.
 pub fn line(untrusted: &str) -> String {
     untrusted.replace(['\n', '\r', '\t'], " ").replace(diagnostic::drives_a_terminal, "\u{fffd}")
+}
+
+/// A line for each live item that a report's files would leave with no node.
+pub fn stranded(report: &bundles::Report) -> String {
+    let line = |it: &Position| format!("  {} stands on `{}` of `{}`\n", it.work_item.short(), it.node, it.loop_name);
+    report.stranded.iter().map(line).collect()
 }
 
 /// Aligned columns. Each cell is made a [`line`].

@@ -13,6 +13,7 @@ pub mod lambda;
 pub mod metrics;
 pub mod poll;
 pub mod secrets;
+pub mod site;
 pub mod store;
 pub mod table;
 pub mod transport;

@@ -16,19 +16,13 @@ use std::time::Duration;
 use the_loop_core::item::Standing;
 use the_loop_core::request::{ClaimStatus, RunReport};
 
-use crate::harness::{Run, Setup, Thread, World};
+use crate::harness::{Run, Setup, Thread, World, triaged};
 
 const MINUTE: Duration = Duration::from_secs(60);
 
 /// `limits` are more keys of `routing.agents`.
 fn with_workers(limits: &str) -> Setup {
     Setup::triage().routing(&format!("agents: {{runner: worker, {limits}}}"))
-}
-
-async fn triaged(world: &World) -> Thread {
-    let issue = world.open_issue("carol", "It crashes").await;
-    issue.comment("alice", "the-loop triage").await;
-    issue
 }
 
 async fn next_run(world: &World) -> Run {

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use the_loop_core::item::Standing;
 use the_loop_functions::api::{self, Api};
 use the_loop_functions::engine::{Engine, Parts};
-use the_loop_functions::lambda;
 use the_loop_functions::secrets::{OPERATOR_TOKEN, Secrets};
+use the_loop_functions::{lambda, site};
 use tower::ServiceExt;
 
 use super::browser::{Browser, Fields, started, waiting};
@@ -72,7 +72,7 @@ async fn a_login_outlasts_a_restart_but_not_a_week_a_logout_or_a_new_token() {
     let secrets = Secrets::fixed([(OPERATOR_TOKEN, "a new token")]);
     let engine = Engine::new(Parts { secrets, ..world.engine().parts().clone() });
     let request = http::Request::get("/overview").header("cookie", &stayer.cookie).body(String::new()).unwrap();
-    let answer = api::router(Api::new(engine, world.api().bundles, None)).oneshot(request).await.unwrap();
+    let answer = site::router(Api::new(engine, world.api().bundles, None)).oneshot(request).await.unwrap();
     assert_eq!(answer.status(), 401);
 
     world.pass(Duration::from_secs(7 * 24 * 3600)).await;

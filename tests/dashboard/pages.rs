@@ -10,6 +10,7 @@ use the_loop_functions::api::{self, Api, Done};
 use the_loop_functions::blobs::MemoryBlobs;
 use the_loop_functions::bundles::{Bundles, Report};
 use the_loop_functions::engine::{Engine, Parts};
+use the_loop_functions::site;
 use the_loop_functions::transport::{Limits, Transport};
 use the_loop_standin::Fault;
 
@@ -142,7 +143,7 @@ async fn an_empty_installation_says_how_to_begin_and_a_wrong_address_what_is_wro
 
     let parts = world.engine().parts().clone();
     let bundles = Arc::new(Bundles::new(Arc::new(MemoryBlobs::default()), parts.clock.clone()));
-    let unconfigured = api::router(Api::new(Engine::new(Parts { bundles: bundles.clone(), ..parts }), bundles, None));
+    let unconfigured = site::router(Api::new(Engine::new(Parts { bundles: bundles.clone(), ..parts }), bundles, None));
     for link in ["/overview", "/config"] {
         let request = http::Request::get(link).header("cookie", &browser.cookie).body(Default::default()).unwrap();
         let answer = unconfigured.send(request, Limits { timeout: HOUR, max_response_bytes: usize::MAX }).await;

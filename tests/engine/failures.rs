@@ -144,9 +144,14 @@ async fn a_panic_while_deciding_is_a_failed_event() {
 async fn a_request_that_gets_no_answer_in_time_is_still_applied_once() {
     let rig = Rig::new(READING, "");
     let issue = with_a_design(&rig).await;
-    let item = reference(&issue);
-    let claim =
-        || rig.engine.request(&item, request(Caller::Operator { name: "op".into() }, Op::Claim(Claim::default())), "1");
+    let key = rig.key(&issue).await;
+    let claim = || {
+        rig.engine.request_by_key(
+            &key,
+            request(Caller::Operator { name: "op".into() }, Op::Claim(Claim::default())),
+            "1",
+        )
+    };
     fail(&rig.github, usize::MAX, Fault::Fail(500), |call| !call.is_write());
     assert!(matches!(claim().await, Err(Error::Pending)));
     rig.github.on_request(|_| None);

@@ -52,9 +52,6 @@ async fn lists_page_through_the_standings_and_positions_are_those_of_live_items(
     assert_eq!(numbers(ListQuery { standings: vec![Standing::Paused], ..all.clone() }).await, [3]);
     assert_eq!(numbers(ListQuery { repo: "octo/other".parse().ok(), ..all.clone() }).await, [0; 0]);
     assert_eq!(numbers(ListQuery { after: Some("nonsense".into()), ..all }).await, [0; 0]);
-    let positions = rig.engine.positions().await.unwrap();
-    let positions: Vec<_> = positions.iter().map(|it| (it.work_item.number, &*it.node)).collect();
-    assert_eq!(positions, [(2, "one"), (4, "two"), (5, "one"), (3, "one")]);
 }
 
 #[tokio::test(start_paused = true)]

@@ -242,7 +242,7 @@ impl Rig {
     }
 
     pub async fn lease(&self) -> Option<TaskId> {
-        let task = self.engine.lease_task("w1", |_| Digest::of("token")).await.unwrap();
+        let task = self.engine.lease_task("w1", &Digest::of("token")).await.unwrap();
         self.settle().await;
         task
     }

@@ -200,6 +200,13 @@ impl World {
     }
 }
 
+/// An issue of carol's on which alice has said `the-loop triage`.
+pub async fn triaged(world: &World) -> Thread {
+    let issue = world.open_issue("carol", "It crashes").await;
+    issue.comment("alice", "the-loop triage").await;
+    issue
+}
+
 /// The status and the reason of a call that must not have succeeded.
 #[track_caller]
 pub fn rejection<T>(answer: anyhow::Result<T>) -> (u16, String) {

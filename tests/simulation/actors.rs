@@ -176,7 +176,7 @@ pub async fn people(run: Arc<Run>, Plan { issue, answers, stops }: Plan) {
 pub async fn worker(run: Arc<Run>) {
     loop {
         sleep(run.millis(5_000..30_000)).await;
-        let lease = |engine: Engine| async move { engine.lease_task("worker", |_| Digest::of("token")).await };
+        let lease = |engine: Engine| async move { engine.lease_task("worker", &Digest::of("token")).await };
         if let Some(Ok(Some(task))) = run.invoke(lease).await {
             run.meanwhile(agent(run.clone(), task));
         }

@@ -110,13 +110,22 @@ async fn a_review_of_a_fork_can_read_its_code_without_standing_in_it() {
 }
 
 #[tokio::test]
+async fn the_issues_title_closes_no_other_issue_from_the_workers_commit() {
+    let site = Site::new().await;
+    let (_worker, issue) = (site.worker("touch new"), site.repo.open_issue("carol", "It fixes #7", ""));
+    issue.comment("alice", "the-loop do");
+    site.until_reply(&issue, ASKS).await;
+    assert_eq!(site.repo.log(BRANCH)[0], "work: It f\u{200b}ixes #7");
+}
+
+#[tokio::test]
 async fn the_agents_key_is_not_pushed_in_a_file_an_earlier_commit_or_a_message() {
     let site = Site::new().await;
     let agent = r#"echo >> "$OUT/runs"
         case $(($(wc -l < "$OUT/runs"))) in
             1) echo "KEY=$ANTHROPIC_API_KEY" > .env ;;
             2) printf '\0%s' "$ANTHROPIC_API_KEY" > dump && git add . && git commit -qm Debug && rm dump ;;
-            3) git commit -q --allow-empty -m "Tried $ANTHROPIC_API_KEY" ;;
+            3) git commit -q --allow-empty -m "@alice I tried $ANTHROPIC_API_KEY" ;;
         esac"#;
     let _worker = site.worker_command("", agent).env("ANTHROPIC_API_KEY", "key-of-the-model").spawn().unwrap();
     let issue = site.issue("the-loop do");

@@ -83,8 +83,7 @@ impl Stage {
     pub async fn switch_to_workers(&self) -> Result<()> {
         let files = Files::new("cli-config.yaml", format!("{CONFIG}{WORKERS}"));
         let files = GRAPHS.into_iter().fold(files, |files, (name, text)| files.with(name, text));
-        let api = &self.service.api;
-        let report = api.bundles.publish(Change::Push(&files), false, &*api.engine.parts().table).await?;
+        let report = self.service.api.publish(Change::Push(&files), false).await?;
         ensure!(report.verdict == Verdict::Activated, Refused(report.diagnostics));
         Ok(())
     }

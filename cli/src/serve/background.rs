@@ -4,13 +4,11 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::StreamExt;
-use futures::stream::FuturesUnordered;
 use the_loop_core::ids::ItemKey;
 use the_loop_functions::engine::{Doorbell, Engine, SLICE};
 use the_loop_functions::poll;
 use tokio::sync::{mpsc, oneshot};
-use tokio::task::{JoinHandle, JoinSet};
+use tokio::task::JoinSet;
 
 const DISPATCHES_AT_ONCE: usize = 64;
 const BETWEEN_SWEEPS: Duration = Duration::from_secs(1);
@@ -60,33 +58,28 @@ impl Background {
     }
 }
 
-struct AbortOnDrop(JoinHandle<()>);
-
-impl Drop for AbortOnDrop {
-    fn drop(&mut self) {
-        self.0.abort();
-    }
-}
-
 /// One dispatch at a time for each item, in the order rung. Any number of rings during one make one more.
 async fn answer_rings(engine: Engine, Rings(mut rings): Rings, mut stopped: oneshot::Receiver<()>) {
     // Of each item that is waiting or being dispatched: whether it has rung since its dispatch began.
     let mut has_rung = HashMap::new();
-    let (mut waiting, mut running) = (VecDeque::new(), FuturesUnordered::new());
+    let (mut waiting, mut running) = (VecDeque::new(), JoinSet::new());
     loop {
         while running.len() < DISPATCHES_AT_ONCE
             && let Some(key) = waiting.pop_front()
         {
             has_rung.insert(ItemKey::clone(&key), false);
-            running.push(dispatch(engine.clone(), key));
+            running.spawn(dispatch(engine.clone(), key));
         }
         tokio::select! {
             biased;
-            _ = &mut stopped => return running.collect::<Vec<_>>().await.clear(),
-            Some(key) = running.next() => match has_rung.get(&key) {
-                Some(true) => waiting.push_back(key),
-                _ => drop(has_rung.remove(&key)),
-            },
+            _ = &mut stopped => return drop(running.join_all().await),
+            Some(ended) = running.join_next() => {
+                let key = ended.expect("the engine makes an error of a dispatch's panic");
+                match has_rung.get(&key) {
+                    Some(true) => waiting.push_back(key),
+                    _ => drop(has_rung.remove(&key)),
+                }
+            }
             Some(key) = rings.recv() => {
                 if has_rung.insert(key.clone(), true).is_none() {
                     waiting.push_back(key);
@@ -96,16 +89,11 @@ async fn answer_rings(engine: Engine, Rings(mut rings): Rings, mut stopped: ones
     }
 }
 
-/// In a task of its own, so that items use every core and one's panic spares the rest.
-async fn dispatch(engine: Engine, key: ItemKey) -> ItemKey {
-    let item = key.clone();
-    let mut task = AbortOnDrop(tokio::spawn(async move {
-        if let Err(error) = engine.dispatch(&item, engine.now() + SLICE).await {
-            tracing::warn!(%item, %error, "a dispatch failed, and will be tried again");
-        }
-    }));
-    _ = (&mut task.0).await;
-    key
+async fn dispatch(engine: Engine, item: ItemKey) -> ItemKey {
+    if let Err(error) = engine.dispatch(&item, engine.now() + SLICE).await {
+        tracing::warn!(%item, %error, "a dispatch failed, and will be tried again");
+    }
+    item
 }
 
 async fn sweep(engine: Engine) {

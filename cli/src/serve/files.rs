@@ -1,4 +1,4 @@
-//! The operator's files for `serve`: a folder that is watched, and what the command line adds to it.
+//! The operator's files for `serve`: a folder that is watched.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -7,7 +7,9 @@ use serde_json::json;
 use the_loop_core::bundle::Files;
 use the_loop_core::diagnostic::Diagnostic;
 use the_loop_functions::api::Api;
-use the_loop_functions::bundles::{Change, Report, Verdict, folder};
+use the_loop_functions::bundles::{Change, Verdict, folder};
+
+use crate::output;
 
 const BETWEEN_LOOKS: Duration = Duration::from_secs(1);
 
@@ -24,14 +26,6 @@ pub fn implied(api_url: Option<&str>) -> Files {
     Files::new("GITHUB_API_URL", config.to_string())
 }
 
-/// Names each live item that a report's files would leave with no node.
-pub fn stranded(report: &Report) -> String {
-    let line = |it: &the_loop_functions::engine::Position| {
-        format!("  {} stands on `{}` of `{}`\n", it.work_item.short(), it.node, it.loop_name)
-    };
-    report.stranded.iter().map(line).collect()
-}
-
 pub async fn watch(api: Api, config: PathBuf, mut published: Gathered) {
     let mut before = published.clone();
     loop {
@@ -39,15 +33,15 @@ pub async fn watch(api: Api, config: PathBuf, mut published: Gathered) {
         let now = gather(config.clone()).await;
         // Files that differ from one look to the next are still being written.
         if now != published && now == before {
-            match api.bundles.publish(Change::Notice(&now), false, &*api.engine.parts().table).await {
+            match api.publish(Change::Notice(&now), false).await {
                 Ok(report) => {
                     published = now.clone();
                     if report.verdict == Verdict::Refused {
-                        crate::output::note_diagnostics(&report.diagnostics);
+                        output::note_diagnostics(&report.diagnostics);
                         tracing::error!("the changed files are refused; the last good ones keep running");
                         if !report.stranded.is_empty() {
                             let why = "they drop what live items stand on; `the-loop config push --force` goes ahead";
-                            crate::output::note(&format!("{why}\n{}", stranded(&report)));
+                            output::note(&format!("{why}\n{}", output::stranded(&report)));
                         }
                     }
                 }

@@ -1,9 +1,11 @@
 //! The whole service in one process.
 
+mod additions;
 mod background;
+mod deliveries;
 mod files;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -11,16 +13,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use axum::Router;
-use axum::body::Body;
-use axum::extract::{Request, State};
-use axum::http::{Method, StatusCode};
-use axum::middleware::{self, Next};
-use axum::response::IntoResponse;
 use axum::serve::ListenerExt;
 use secrecy::SecretString;
-use the_loop_core::config::{Config, Webhooks};
-use the_loop_core::ids::{Login, RepoName};
+use the_loop_core::ids::RepoName;
 use the_loop_embedded::Embedded;
 use the_loop_functions::api::{self, Api};
 use the_loop_functions::blobs::{FolderBlobs, write_atomically};
@@ -31,14 +26,14 @@ use the_loop_functions::github::GitHub;
 use the_loop_functions::secrets::{OPERATOR_TOKEN, Secrets};
 use the_loop_functions::table::DynamoTable;
 use the_loop_functions::transport::HttpTransport;
-use the_loop_functions::webhook::{MAX_BODY_BYTES, Receiver};
 use the_loop_functions::{credentials, lambda};
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 
+use self::additions::Additions;
 pub use self::background::{Background, Rings, doorbell};
-pub use self::files::stranded;
+pub use self::deliveries::router;
 use crate::output::{self, Refused};
 
 /// A client that never finishes its request must not keep the service from stopping.
@@ -106,7 +101,7 @@ impl Service {
         let bundles = Arc::new(Bundles::new(blobs.clone(), clock.clone()).adjusting(move |it| additions.apply(it)));
         let report = bundles.publish(Change::Notice(&gathered), force, &*table).await?;
         if report.verdict == Verdict::Refused {
-            let stranded = stranded(&report);
+            let stranded = output::stranded(&report);
             ensure!(stranded.is_empty(), "the files drop what live items stand on; `--force` goes ahead\n{stranded}");
             return Err(Refused(report.diagnostics).into());
         }
@@ -148,37 +143,6 @@ impl Service {
     }
 }
 
-/// What the command line and the environment add to every config.
-struct Additions {
-    api_url: Option<String>,
-    repos: BTreeSet<RepoName>,
-    owner: Option<Login>,
-}
-
-impl Additions {
-    fn apply(&self, config: &mut Config) {
-        config.repositories.extend(self.repos.iter().cloned());
-        if config.authorized_users.is_empty() {
-            config.authorized_users.extend(self.owner.clone());
-        }
-        if let Some(url) = self.api_url.as_ref().filter(|_| config.github.base_url == "https://api.github.com") {
-            config.github.base_url.clone_from(url);
-        }
-    }
-
-    /// Finds the token's owner, and any mistake in a repository's name while somebody is watching.
-    async fn ask(&mut self, github: &GitHub) -> Result<()> {
-        if !self.repos.is_empty() && !github.is_app() {
-            self.owner = Some(github.viewer().await.context("cannot ask GitHub whose token this is")?);
-        }
-        for repo in std::mem::take(&mut self.repos) {
-            let found = github.repository(&repo).await.with_context(|| format!("cannot read the repository {repo}"))?;
-            self.repos.insert(found.repo.name);
-        }
-        Ok(())
-    }
-}
-
 fn kept_token(file: &Path) -> Result<String> {
     let kept = match std::fs::read_to_string(file) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
@@ -197,32 +161,4 @@ async fn remove_expired_rows(embedded: Embedded) {
             tracing::warn!(%error, "cannot remove expired rows");
         }
     }
-}
-
-struct Deliveries {
-    path: String,
-    receiver: Receiver,
-    engine: Engine,
-}
-
-/// The API, and the webhook at the path that the config gives it.
-pub fn router(api: Api, webhooks: &Webhooks) -> Router {
-    let engine = api.engine.clone();
-    let receiver = Receiver { secrets: engine.parts().secrets.clone(), secret_name: webhooks.secret_env.clone() };
-    let deliveries = Arc::new(Deliveries { path: webhooks.path.clone(), receiver, engine });
-    // Not a route, because the operator's path may be any, and routes that overlap panic.
-    api::router(api).layer(middleware::from_fn_with_state(deliveries, deliver))
-}
-
-async fn deliver(State(deliveries): State<Arc<Deliveries>>, request: Request, next: Next) -> axum::response::Response {
-    let Deliveries { path, receiver, engine } = &*deliveries;
-    if request.method() != Method::POST || request.uri().path() != path {
-        return next.run(request).await;
-    }
-    let (head, body) = request.into_parts();
-    let Ok(body) = axum::body::to_bytes(body, MAX_BODY_BYTES).await else {
-        return (StatusCode::PAYLOAD_TOO_LARGE, axum::Json(serde_json::json!({"status": "too-large"}))).into_response();
-    };
-    let post = |event| async move { engine.post(&event).await };
-    receiver.receive(&head.headers, &body, engine.now(), post).await.response().map(Body::from)
 }

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::http::{Request, StatusCode};
+use the_loop_functions::api::word;
 use the_loop_functions::doctor::{Finding, Health, Part};
 use the_loop_functions::transport::{HttpTransport, Limits, Transport};
 
 use crate::client::{Client, Rejected};
 use crate::output::{self, Report};
-use crate::verbs::online::{online, word};
+use crate::verbs::online::online;
 use crate::{Exit, exit_code};
 
 const API: Part = Part("api");

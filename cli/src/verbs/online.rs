@@ -101,11 +101,6 @@ pub fn bullets(mark: &str, lines: &[String]) -> String {
     lines.iter().map(|line| format!("\n{mark}{}", output::line(line))).collect()
 }
 
-/// The word that JSON has for a value.
-pub fn word(value: impl Serialize) -> String {
-    serde_json::json!(value).as_str().unwrap_or_default().into()
-}
-
 #[derive(Args)]
 pub struct Text {
     /// The text, in Markdown [default: standard input]

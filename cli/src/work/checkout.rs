@@ -69,7 +69,7 @@ impl Checkout<'_> {
         if !self.workplace.guest {
             return Ok(BTreeMap::new());
         }
-        crate::checkout::artifacts(&self.path(&self.workplace.spec_folder)?)
+        crate::files::artifacts(&self.path(&self.workplace.spec_folder)?)
     }
 
     /// Moves `.git` out of the checkout, and strips it of hooks, settings and pointers to other repositories.
@@ -118,6 +118,6 @@ impl Checkout<'_> {
         // Marks the removed lines as no message would be.
         let arguments = [&log[..], &["--output-indicator-old=\x01", &range, "--"]].concat();
         let log = git.local(&self.places.checkout).of(&self.places.history).run(&arguments).await?;
-        Ok(log.split_inclusive('\n').filter(|line| !line.starts_with(['\x01', '@'])).collect())
+        Ok(log.split_inclusive('\n').filter(|line| !line.starts_with('\x01') && !line.starts_with("@@ -")).collect())
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail, ensure};
+use the_loop_core::comment::headline;
 use the_loop_core::request::{ClaimResult, ClaimStatus, RunReport};
 use the_loop_functions::api::{Briefing, ClaimBody, Done, Grant, Nothing, Opened, PullRequestBody, TextBody, Upload};
 use the_loop_functions::secrets::OPERATOR_TOKEN;
@@ -15,7 +16,6 @@ use super::checkout::Checkout;
 use super::mirror::{FORKS_BRANCH, Mirror, Start};
 use super::{Order, Places, Worker, has_status};
 use crate::client::{Client, URL};
-use crate::output::line;
 
 /// By then the service has given the task to another worker.
 const LONGEST_SILENCE: Duration = Duration::from_secs(120);
@@ -145,7 +145,7 @@ impl Run<'_> {
 
         let mut head = (start.is_on_branch && !task.read_only).then(|| start.commit.clone());
         if !task.read_only {
-            let message = format!("{}: {}", task.node, line(&task.title));
+            let message = format!("{}: {}", task.node, headline(&task.title));
             let commit = checkout.commit(&self.worker.git, &start.commit, &message).await?;
             let has_changed = commit != start.commit;
             if has_changed {
@@ -158,7 +158,7 @@ impl Run<'_> {
                 head = Some(mirror.push(&checkout.places.history, &commit, start).await?);
             }
             if task.workplace.pull_request.is_none() && (has_changed || claims && start.is_ahead) {
-                let body = PullRequestBody { title: None, summary: self.report.summary.clone() };
+                let body = PullRequestBody { summary: self.report.summary.clone() };
                 let Opened { pull_request } = self.client.post("/task/pull-request", &(), &body).await?;
                 tracing::info!(pull_request = pull_request.short(), "linked");
             }

@@ -2,7 +2,7 @@
 
 mod untrusted;
 
-pub use untrusted::{fenced, inline, plain, quote, slack};
+pub use untrusted::{fenced, headline, inline, plain, quote, slack};
 
 use crate::ids::Digest;
 use crate::markdown;

@@ -41,8 +41,7 @@ pub fn quote(untrusted: &str) -> String {
 /// One line that renders as exactly its text, in a sentence, a list, a link's label or a table cell.
 /// It is escaped already, so it does not go between backticks.
 pub fn inline(untrusted: &str) -> String {
-    let line: Vec<char> =
-        defuse(&printable(untrusted).split_whitespace().collect::<Vec<_>>().join(" ")).chars().collect();
+    let line: Vec<char> = defuse(&one_line(untrusted)).chars().collect();
     let digits = line.iter().take_while(|c| c.is_ascii_digit()).count();
     let is_word = |at: usize| line.get(at).is_some_and(|c| c.is_alphanumeric());
     let mut escaped = String::with_capacity(line.len());
@@ -60,6 +59,14 @@ pub fn inline(untrusted: &str) -> String {
         escaped.push(c);
     }
     escaped
+}
+
+/// One line for the title of a pull request or a commit. No Markdown is read there, but a merge would close the
+/// issues that it says it fixes.
+pub fn headline(untrusted: &str) -> String {
+    let line = one_line(untrusted);
+    let mut keywords = links::closing_phrases(&line).map(|(at, _)| at).peekable();
+    line.char_indices().flat_map(|(at, c)| [Some(c), keywords.next_if_eq(&at).map(|_| BREAK)]).flatten().collect()
 }
 
 /// A line of our own Markdown where nothing renders it, with what [`inline`] did undone. Code keeps its backticks.
@@ -85,6 +92,10 @@ pub fn fenced(untrusted: &str) -> String {
 pub fn slack(untrusted: &str) -> String {
     let escaped = printable(untrusted).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     escaped.replace('@', &format!("@{BREAK}"))
+}
+
+fn one_line(text: &str) -> String {
+    printable(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Clean text in which the characters that drive a terminal or reorder a line show as `�`.

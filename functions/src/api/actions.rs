@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use the_loop_core::comment::MAX_CHARS;
 use the_loop_core::diagnostic::quoted;
 use the_loop_core::facts::MAX_ARTIFACT_BYTES;
 use the_loop_core::ids::{RepoName, Sha};
@@ -15,7 +14,7 @@ use super::error::{Error, Result};
 use super::route::Call;
 use super::target::{Target, unexpected};
 
-const MOST_UPLOADS: usize = 50;
+pub const MOST_UPLOADS: usize = 50;
 const LONGEST_UPLOAD_NAME: usize = 200;
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -95,17 +94,12 @@ pub struct TextBody {
     pub body: String,
 }
 
-/// Past what a comment holds, so that core still says that it was cut; short enough for a row of the table.
-pub(super) fn storable(text: &str) -> String {
-    text.chars().take(MAX_CHARS + 1).collect()
-}
-
 pub async fn comment(call: Call<Target, TextBody>) -> Result<Done> {
-    call.act(Op::Comment { body: storable(&call.body.body) }).await
+    call.act(Op::Comment { body: call.body.body.clone() }).await
 }
 
 pub async fn ask(call: Call<Target, TextBody>) -> Result<Done> {
-    call.act(Op::Ask { body: storable(&call.body.body) }).await
+    call.act(Op::Ask { body: call.body.body.clone() }).await
 }
 
 pub async fn link(call: Call<Target>) -> Result<Done> {
@@ -124,7 +118,7 @@ pub struct ReposBody {
 
 pub async fn repos(call: Call<Target, ReposBody>) -> Result<Done> {
     let found = call.find().await?;
-    let repos = call.body.repos.iter().map(|repo| Ok(RepoName::parse_on(found.item.repo.host(), repo)?));
+    let repos = call.body.repos.iter().map(|repo| Ok(RepoName::parse_on(found.repo.name.host(), repo)?));
     let repos = repos.collect::<Result<_>>()?;
     call.put(found, Op::DeclareRepos { repos }).await?.try_into()
 }
@@ -145,7 +139,7 @@ pub struct ForceBody {
 }
 
 pub async fn force(call: Call<Target, ForceBody>) -> Result<Done> {
-    call.act(Op::Force { to: call.body.to.clone(), reason: storable(&call.body.reason) }).await
+    call.act(Op::Force { to: call.body.to.clone(), reason: call.body.reason.clone() }).await
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -157,7 +151,7 @@ pub struct SkipBody {
 }
 
 pub async fn skip(call: Call<Target, SkipBody>) -> Result<SkipResult> {
-    let op = Op::Skip { tokens: call.body.nodes.clone(), reason: storable(&call.body.reason) };
+    let op = Op::Skip { tokens: call.body.nodes.clone(), reason: call.body.reason.clone() };
     match call.put(call.find().await?, op).await? {
         Reply::Skips(result) => Ok(result),
         other => Err(unexpected(other)),
@@ -189,6 +183,6 @@ pub struct Retried {
 }
 
 pub async fn retry(call: Call<Target, RetryBody>) -> Result<Retried> {
-    let key = call.find().await?.key;
+    let key = call.find().await?.key();
     Ok(Retried { retried: call.api.engine.retry(&key, call.body.id.as_deref()).await? })
 }

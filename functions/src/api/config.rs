@@ -36,7 +36,7 @@ pub async fn push(Call { api, mut body, .. }: Call<Nothing, PushBody>) -> Result
             files.add(path, body.files.remove(path).map(Vec::from).ok_or_else(|| "it was not pushed".into()));
         }
     }
-    Ok(api.bundles.publish(Change::Push(&files), body.force, &*api.engine.parts().table).await?)
+    Ok(api.publish(Change::Push(&files), body.force).await?)
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -50,5 +50,5 @@ pub struct RollbackBody {
 }
 
 pub async fn rollback(Call { api, body, .. }: Call<Nothing, RollbackBody>) -> Result<Report> {
-    Ok(api.bundles.publish(Change::Rollback(body.to.as_deref()), body.force, &*api.engine.parts().table).await?)
+    Ok(api.publish(Change::Rollback(body.to.as_deref()), body.force).await?)
 }

@@ -5,7 +5,7 @@ use axum::response::{IntoResponse, Response};
 use http::StatusCode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use the_loop_core::ids::BadName;
+use the_loop_core::ids::{BadName, RepoName};
 
 use crate::bundles::{NoActiveBundle, NoEarlierBundle};
 use crate::table::TableError;
@@ -46,8 +46,17 @@ impl Error {
         Self::new(StatusCode::UNAUTHORIZED, "unauthorized", message)
     }
 
+    pub(super) fn task_ended() -> Self {
+        Self::unauthorized("the task has ended")
+    }
+
     pub fn forbidden(message: impl ToString) -> Self {
         Self::new(StatusCode::FORBIDDEN, "forbidden", message)
+    }
+
+    /// It lasts until an event brings the new name of the task's repository.
+    pub(super) fn name_taken(name: &RepoName) -> Self {
+        Self::forbidden(format!("the task's repository has moved, and {} is now another", name.full_name()))
     }
 
     pub fn not_found(message: impl ToString) -> Self {

@@ -12,12 +12,14 @@ mod target;
 
 use std::sync::Arc;
 
-use axum::routing::get;
-use axum::{Json, Router};
-use http::{Method, StatusCode};
+use axum::Router;
+use http::Method;
+use serde::Serialize;
 use serde_json::{Value, json};
 
-pub use self::actions::{ClaimBody, Done, ForceBody, ReposBody, Retried, RetryBody, SessionBody, SkipBody, TextBody};
+pub use self::actions::{
+    ClaimBody, Done, ForceBody, MOST_UPLOADS, ReposBody, Retried, RetryBody, SessionBody, SkipBody, TextBody,
+};
 pub use self::auth::{Bearer, Grant, Role, is_for_a_task, random_token};
 pub use self::config::{PushBody, RollbackBody};
 pub use self::error::{BUSY, Error, PENDING, Problem, Result};
@@ -25,7 +27,7 @@ pub use self::reads::{EventsQuery, FailuresQuery, ItemStatus, ItemsQuery};
 pub use self::route::{Call, Nothing, Route};
 pub use self::runners::{Briefing, ExchangeBody, LeaseBody, Opened, PullRequestBody, Upload, UploadQuery};
 pub use self::target::Target;
-use crate::bundles::Bundles;
+use crate::bundles::{Bundles, Change, Report};
 use crate::doctor;
 use crate::engine::Engine;
 
@@ -45,6 +47,11 @@ impl Api {
     pub fn new(engine: Engine, bundles: Arc<Bundles>, oidc_issuer: Option<String>) -> Self {
         let jobs = Arc::new(oidc::Verifier::new(engine.parts().transport.clone(), oidc_issuer));
         Self { engine, bundles, jobs }
+    }
+
+    /// [`Bundles::publish`], on the engine's table.
+    pub async fn publish(&self, change: Change<'_>, force: bool) -> anyhow::Result<Report> {
+        self.bundles.publish(change, force, &*self.engine.parts().table).await
     }
 }
 
@@ -96,18 +103,12 @@ async fn openapi(_: Call) -> Result<Value> {
     Ok(route::describe(&routes()))
 }
 
-/// Everything but the webhook, which on Lambda is another function.
-pub fn router(api: Api) -> Router {
-    let health = get(async || Json(json!({"status": "ok"})));
-    let router = Router::new().route("/health", health.clone()).route("/healthz", health);
+pub(crate) fn router() -> Router<Api> {
     let add = |router: Router<Api>, route: Route| router.route(&format!("{PREFIX}{}", route.path), route.handler);
-    routes()
-        .into_iter()
-        .fold(router, add)
-        .merge(crate::dashboard::router())
-        .method_not_allowed_fallback(async || {
-            Error::new(StatusCode::METHOD_NOT_ALLOWED, "wrong-method", "this path takes another method")
-        })
-        .fallback(async || Error::not_found(format!("there is no such path; {PREFIX}/openapi.json lists them")))
-        .with_state(api)
+    routes().into_iter().fold(Router::new(), add)
+}
+
+/// The word that the API's JSON has for a variant of an enum.
+pub fn word(variant: impl Serialize) -> String {
+    json!(variant).as_str().unwrap_or_default().into()
 }

@@ -2,13 +2,13 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use the_loop_core::ids::{ItemRef, RepoName};
+use the_loop_core::ids::RepoName;
 use the_loop_core::item::{self, CheckResult, Standing, Status, Summary};
 use the_loop_core::time::Time;
 
 use super::error::{Error, Result};
 use super::route::Call;
-use super::target::Target;
+use super::target::{Found, Target};
 use crate::engine::{Delayed, Failure, ListQuery, LogQuery, LogRecord, Page};
 
 const USUAL_PAGE: usize = 100;
@@ -20,8 +20,8 @@ fn page_size(limit: Option<usize>) -> Result<usize> {
         .ok_or_else(|| Error::bad_request(format!("`limit` must be from 1 to {LARGEST_PAGE}")))
 }
 
-fn not_started(item: &ItemRef) -> Error {
-    Error::not_found(format!("the-loop has not been started on {}", item.short()))
+fn not_started(Found { repo, number, .. }: &Found) -> Error {
+    Error::not_found(format!("the-loop has not been started on {}", repo.name.item(*number).short()))
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -36,19 +36,20 @@ pub struct ItemStatus {
 
 pub async fn status(call: Call<Target>) -> Result<ItemStatus> {
     let (found, engine) = (call.find().await?, &call.api.engine);
+    let key = found.key();
     let (bundle, state, delayed, failures) = tokio::try_join!(
         engine.bundle(),
-        engine.state_by_key(&found.key),
-        engine.delayed(&found.key),
-        engine.failures(Some(&found.key), None, USUAL_PAGE),
+        engine.state_by_key(&key),
+        engine.delayed(&key),
+        engine.failures(Some(&key), None, USUAL_PAGE),
     )?;
-    let status = state.and_then(|state| item::status(&bundle, &state)).ok_or_else(|| not_started(&found.item))?;
+    let status = state.and_then(|state| item::status(&bundle, &state)).ok_or_else(|| not_started(&found))?;
     Ok(ItemStatus { status, delayed, failures: failures.items })
 }
 
 pub async fn check(call: Call<Target>) -> Result<CheckResult> {
     let found = call.find().await?;
-    call.api.engine.check(&found.item, found.pull_request.as_ref()).await?.ok_or_else(|| not_started(&found.item))
+    call.api.engine.check(&found.key(), found.pull_request.as_ref()).await?.ok_or_else(|| not_started(&found))
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]

@@ -2,19 +2,32 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use the_loop_core::comment::{cut, quote};
+use the_loop_core::comment::{cut, headline, quote};
 use the_loop_core::ids::{Digest, ItemRef, TaskId};
 use the_loop_core::item::{Assignment, State};
 use the_loop_core::request::{Caller, Op, Request, RunReport, Runner, Taker};
 
-use super::actions::{Done, storable};
+use super::Api;
+use super::actions::Done;
 use super::auth::{Bearer, Grant, RunSecret};
 use super::error::{Error, Result};
 use super::route::{Call, Nothing};
+use crate::github::Repository;
 
 /// GitHub's limit for a title.
 const LONGEST_TITLE: usize = 256;
 const LONGEST_DESCRIPTION: usize = 20_000;
+
+impl Api {
+    /// Where the task is done: its item's repository, or for an inner loop its pull request's.
+    async fn repository_of(&self, Assignment { task, work_item, workplace, .. }: &Assignment) -> Result<Repository> {
+        let repository = self.engine.github(&*self.engine.bundle().await?).repository_afresh(&workplace.repo).await?;
+        if workplace.repo == work_item.repo && repository.repo.id != task.item.repo_id {
+            return Err(Error::name_taken(&workplace.repo));
+        }
+        Ok(repository)
+    }
+}
 
 impl<Query, Body> Call<Query, Body> {
     fn task(&self) -> Result<&TaskId> {
@@ -25,7 +38,7 @@ impl<Query, Body> Call<Query, Body> {
     }
 
     async fn assignment(&self) -> Result<Assignment> {
-        self.api.engine.assignment(self.task()?).await?.ok_or_else(|| Error::unauthorized("the task has ended"))
+        self.api.engine.assignment(self.task()?).await?.ok_or_else(Error::task_ended)
     }
 
     async fn tell(&self, caller: Caller, op: Op) -> Result<Done> {
@@ -43,7 +56,7 @@ pub struct LeaseBody {
 
 pub async fn lease(Call { api, body, .. }: Call<Nothing, LeaseBody>) -> Result<Option<Grant>> {
     let secret = RunSecret::new();
-    let task = api.engine.lease_task(&cut(&body.worker, 100), |_| secret.stored()).await?;
+    let task = api.engine.lease_task(&cut(&body.worker, 100), &secret.stored()).await?;
     Ok(task.map(|task| secret.grant(task)))
 }
 
@@ -61,18 +74,12 @@ pub async fn exchange(Call { api, id, body, .. }: Call<Nothing, ExchangeBody>) -
     let is_dispatched = |state: &State| state.task(task.number).is_some_and(|it| it.runner == Runner::GithubActions);
     let could_be_stored = task.item.host.len() <= 255;
     let state = if could_be_stored { engine.state_by_key(&task.item).await? } else { None };
-    let state = state.filter(is_dispatched).ok_or_else(|| Error::unauthorized("no workflow was given such a task"))?;
+    state.filter(is_dispatched).ok_or_else(|| Error::unauthorized("no workflow was given such a task"))?;
     let job = api.jobs.verify(&token, &task, engine.now()).await?;
 
-    // The task of an inner loop runs in its pull request's repository.
-    let assignment = engine.assignment(&task).await?;
-    let name = assignment.ok_or_else(|| Error::refused("task-over", "the task has ended"))?.workplace.repo;
-    let bundle = engine.bundle().await?;
-    let repository = engine.github(&bundle).repository(&name).await?;
-    // The name may have passed to another repository.
-    if name == state.repo().name && repository.repo.id != state.repo().id {
-        return Err(Error::forbidden("the task's repository has moved"));
-    }
+    let assignment =
+        engine.assignment(&task).await?.ok_or_else(|| Error::refused("task-over", "the task has ended"))?;
+    let (repository, bundle) = (api.repository_of(&assignment).await?, engine.bundle().await?);
     let taker = Taker::Workflow { run_id: job.run_of(&repository, &bundle.config.agents.workflow)? };
     let secret = RunSecret::new();
     let op = Op::Take { task: task.number, token: secret.stored(), taker };
@@ -91,8 +98,8 @@ pub struct Briefing {
 }
 
 pub async fn briefing(call: Call) -> Result<Briefing> {
-    let (assignment, engine) = (call.assignment().await?, &call.api.engine);
-    let repository = engine.github(&*engine.bundle().await?).repository(&assignment.workplace.repo).await?;
+    let assignment = call.assignment().await?;
+    let repository = call.api.repository_of(&assignment).await?;
     Ok(Briefing { assignment, clone_url: repository.clone_url, default_branch: repository.default_branch })
 }
 
@@ -119,8 +126,6 @@ pub async fn upload(call: Call<UploadQuery>) -> Result<Upload> {
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PullRequestBody {
-    /// Unset: the item's.
-    pub title: Option<String>,
     /// Put in the description as a quotation.
     pub summary: Option<String>,
 }
@@ -133,21 +138,22 @@ pub struct Opened {
 
 /// The branch must have been pushed. Safe to repeat.
 pub async fn pull_request(call: Call<Nothing, PullRequestBody>) -> Result<Opened> {
-    let Assignment { task, work_item, title, read_only, workplace, .. } = call.assignment().await?;
-    if let Some(pull_request) = workplace.pull_request {
+    let assignment = call.assignment().await?;
+    let Assignment { task, work_item, title, read_only, workplace, .. } = &assignment;
+    if let Some(pull_request) = workplace.pull_request.clone() {
         return Ok(Opened { pull_request });
     }
-    if read_only {
+    if *read_only {
         return Err(Error::refused("read-only", "this step pushes nothing, so it opens no pull request"));
     }
-    let title = call.body.title.as_ref().filter(|title| !title.trim().is_empty()).unwrap_or(&title);
-    let title: String = title.replace(char::is_control, " ").chars().take(LONGEST_TITLE).collect();
+    let (repository, title) = (call.api.repository_of(&assignment).await?, cut(&headline(title), LONGEST_TITLE));
     let relation = if workplace.repo == work_item.repo && !workplace.guest { "Closes" } else { "For" };
     let summary = call.body.summary.as_deref().map(|summary| quote(&cut(summary, LONGEST_DESCRIPTION)));
     let description = format!("{relation} {}\n\n{}", work_item.short(), summary.unwrap_or_default());
 
     let github = call.api.engine.github(&*call.api.engine.bundle().await?);
-    let pull_request = github.open_pull_request(&workplace.repo, &workplace.branch, &title, description.trim()).await?;
+    let pull_request =
+        github.open_pull_request(&repository.repo.name, &workplace.branch, &title, description.trim()).await?;
     call.tell(Caller::Task(task.number), Op::LinkPullRequest { pull_request: pull_request.clone() }).await?;
     Ok(Opened { pull_request })
 }
@@ -157,11 +163,8 @@ pub async fn heartbeat(call: Call) -> Result<Done> {
 }
 
 pub async fn finish(call: Call<Nothing, RunReport>) -> Result<Done> {
-    let RunReport { error, cost_usd, summary } = &call.body;
-    if cost_usd.is_some_and(|cost| cost < 0.0) {
+    if call.body.cost_usd.is_some_and(|cost| cost < 0.0) {
         return Err(Error::bad_request("`costUsd` cannot be negative"));
     }
-    let (error, summary) = (error.as_deref().map(|error| cut(error, 2000)), summary.as_deref().map(storable));
-    let report = RunReport { error, cost_usd: *cost_usd, summary };
-    call.tell(Caller::Service, Op::Finish { task: call.task()?.number, report }).await
+    call.tell(Caller::Service, Op::Finish { task: call.task()?.number, report: call.body.clone() }).await
 }

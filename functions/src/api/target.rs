@@ -3,8 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use the_loop_core::comment::cut;
-use the_loop_core::ids::{ItemKey, ItemRef, RepoName};
-use the_loop_core::item::State;
+use the_loop_core::ids::{ItemKey, ItemRef, Repo, RepoName, TaskId};
 use the_loop_core::request::{Caller, Op, Reply, Request};
 
 use super::Api;
@@ -27,9 +26,15 @@ pub struct Target {
 }
 
 pub(super) struct Found {
-    pub key: ItemKey,
-    pub item: ItemRef,
+    pub repo: Repo,
+    pub number: u64,
     pub pull_request: Option<ItemRef>,
+}
+
+impl Found {
+    pub fn key(&self) -> ItemKey {
+        self.repo.key(self.number)
+    }
 }
 
 impl Api {
@@ -43,8 +48,16 @@ impl Api {
         Ok(Some(self.engine.key(&self.parse_item(text).await?).await?))
     }
 
-    pub(super) async fn state_of_task(&self, key: &ItemKey) -> Result<State> {
-        self.engine.state_by_key(key).await?.ok_or_else(|| Error::unauthorized("the task has ended"))
+    /// A task's tokens reach its own item only, so `named` can be no other.
+    async fn item_of_task(&self, task: &TaskId, named: Option<&str>) -> Result<ItemRef> {
+        let own = self.engine.state_by_key(&task.item).await?.ok_or_else(Error::task_ended)?.item();
+        let is_own =
+            |named: &str| named == own.spec_id() || ItemRef::parse_on(own.repo.host(), named).as_ref() == Ok(&own);
+        if named.is_none_or(is_own) {
+            Ok(own)
+        } else {
+            Err(Error::forbidden(format!("this token is for {} only", own.short())))
+        }
     }
 
     /// A refusal is an error. `id` makes a repeat harmless.
@@ -67,47 +80,31 @@ pub(super) fn unexpected(reply: Reply) -> Error {
 impl<Body> Call<Target, Body> {
     pub(super) async fn find(&self) -> Result<Found> {
         let Self { api, bearer, query, .. } = self;
-        let (key, item) = match (bearer, query.item.as_deref()) {
-            (Bearer::Task(task), named) => {
-                let own = api.state_of_task(&task.item).await?.item();
-                let Some(named) = named.filter(|named| *named != own.spec_id()) else {
-                    return self.found(task.item.clone(), own);
-                };
-                if ItemRef::parse_on(own.repo.host(), named).as_ref() != Ok(&own) {
-                    return Err(Error::forbidden(format!("this token is for {} only", own.short())));
-                }
-                (task.item.clone(), own)
-            }
-            (_, Some(named)) => {
-                let item = api.parse_item(named).await?;
-                (api.engine.key(&item).await?, item)
-            }
+        let item = match (bearer, query.item.as_deref()) {
+            (Bearer::Task(task), named) => api.item_of_task(task, named).await?,
+            (_, Some(named)) => api.parse_item(named).await?,
             (_, None) => return Err(Error::bad_request("name the item, as `ref=OWNER/REPO%237`")),
         };
-        self.found(key, item)
-    }
-
-    fn found(&self, key: ItemKey, item: ItemRef) -> Result<Found> {
-        let pull_request = match (self.query.pr, &self.query.pr_repo) {
+        let repo = api.engine.repo_of(&item).await?;
+        if matches!(bearer, Bearer::Task(task) if task.item != repo.key(item.number)) {
+            return Err(Error::name_taken(&item.repo));
+        }
+        let pull_request = match (query.pr, &query.pr_repo) {
             (None, None) => None,
             (None | Some(0), _) => return Err(Error::bad_request("`pr` must be the number of a pull request")),
-            (Some(number), None) => Some(item.repo.item(number)),
-            (Some(number), Some(repo)) => Some(RepoName::parse_on(item.repo.host(), repo)?.item(number)),
+            (Some(number), None) => Some(repo.name.item(number)),
+            (Some(number), Some(other)) => Some(RepoName::parse_on(repo.name.host(), other)?.item(number)),
         };
-        Ok(Found { key, item, pull_request })
-    }
-
-    pub(super) fn caller(&self) -> Caller {
-        match &self.bearer {
-            Bearer::Task(task) => Caller::Task(task.number),
-            _ => Caller::Operator { name: cut(self.query.actor.as_deref().unwrap_or("operator"), 100) },
-        }
+        Ok(Found { repo, number: item.number, pull_request })
     }
 
     /// A refusal is an error.
-    pub(super) async fn put(&self, to: Found, op: Op) -> Result<Reply> {
-        let request = Request { caller: self.caller(), pull_request: to.pull_request, op };
-        // By name, because an item that is being started has no state to take its name from.
-        accepted(self.api.engine.request(&to.item, request, &self.id).await?)
+    pub(super) async fn put(&self, Found { repo, number, pull_request }: Found, op: Op) -> Result<Reply> {
+        let caller = match &self.bearer {
+            Bearer::Task(task) => Caller::Task(task.number),
+            Bearer::Operator => Caller::Operator { name: cut(self.query.actor.as_deref().unwrap_or("operator"), 100) },
+            Bearer::Anybody | Bearer::Worker => return Err(Error::forbidden("this token reaches no item")),
+        };
+        accepted(self.api.engine.request(repo, number, Request { caller, pull_request, op }, &self.id).await?)
     }
 }

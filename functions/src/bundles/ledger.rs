@@ -10,7 +10,7 @@ use the_loop_core::ids::Digest;
 use the_loop_core::time::Time;
 
 use crate::blobs::{Blobs, Version};
-use crate::engine::Position;
+use crate::store::Position;
 use crate::table::FORMAT;
 
 const KEY: &str = "bundles/ledger.json";

@@ -9,8 +9,8 @@ use the_loop_core::request::{DASHBOARD, SessionAction};
 
 use super::layout::{self, Section};
 use super::login::{Answer, Session, read_form};
-use super::parts::{item_link, word};
-use crate::api::{self, Api, Bearer, Call, Result, RetryBody, SessionBody, Target, random_token};
+use super::parts::item_link;
+use crate::api::{self, Api, Bearer, Call, Result, RetryBody, SessionBody, Target, random_token, word};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

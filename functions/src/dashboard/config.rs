@@ -9,8 +9,8 @@ use the_loop_core::time::Time;
 
 use super::Visit;
 use super::layout::View;
-use super::parts::{ago, badge, card, codes, empty, item_link, link, people, word};
-use crate::api::Result;
+use super::parts::{ago, badge, card, codes, empty, item_link, link, people};
+use crate::api::{Result, word};
 use crate::bundles::{Activation, Origin, Report, Verdict};
 
 #[derive(Deserialize)]
@@ -41,7 +41,7 @@ pub async fn page(Visit { api, now, query, .. }: Visit<Query>) -> Result<View> {
 }
 
 fn id(bundle: &Digest) -> Markup {
-    html! { code title=(bundle) { (bundle.as_str().get(..12).unwrap_or_default()) } }
+    html! { code title=(bundle) { (bundle.short()) } }
 }
 
 fn origin(origin: Origin) -> &'static str {

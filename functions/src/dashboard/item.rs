@@ -13,10 +13,10 @@ use super::actions::{self, Action};
 use super::layout::View;
 use super::login::Session;
 use super::parts::{
-    age, ago, badge, card, codes, length, link, loop_link, markdown, pager, people, standing_style, title, word,
+    age, ago, badge, card, codes, length, link, loop_link, markdown, pager, people, standing_style, title,
 };
 use super::{Visit, failures, timeline};
-use crate::api::{self, ItemStatus, Nothing, Result};
+use crate::api::{self, ItemStatus, Nothing, Result, word};
 use crate::engine::{Delayed, LogQuery};
 
 const RECORDS: usize = 25;
@@ -149,7 +149,7 @@ fn retries(delayed: &[Delayed], now: Time) -> Markup {
                 li {
                     div.what {
                         p.title.sentence { (what) }
-                        @if let Some(why) = why { p.error { bdi { (why) } } }
+                        p.error { bdi { (why) } }
                         div.meta { span { "tries so far: " (tries) } span { "next in " (length(next_try.since(now))) } }
                     }
                 }

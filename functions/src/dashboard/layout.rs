@@ -21,7 +21,7 @@ pub const ASSETS: [(&str, &str, &str); 3] = [
 
 fn asset(name: &str) -> String {
     static VERSION: LazyLock<Digest> = LazyLock::new(|| Digest::of(ASSETS.map(|(.., content)| content).concat()));
-    format!("{name}?v={}", &VERSION.as_str()[..12])
+    format!("{name}?v={}", VERSION.short())
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -26,11 +26,6 @@ pub fn loop_link(name: &str) -> String {
     link("loop", &[("name", name)])
 }
 
-/// The word that the API has for a value.
-pub fn word(value: impl serde::Serialize) -> String {
-    serde_json::json!(value).as_str().unwrap_or_default().into()
-}
-
 /// Its name and its colour.
 pub fn standing_style(standing: Standing) -> (&'static str, &'static str) {
     match standing {

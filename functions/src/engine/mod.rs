@@ -32,7 +32,7 @@ use crate::clock::Clock;
 use crate::github::{self, GitHub};
 use crate::secrets::Secrets;
 use crate::store::{self, WriteBudget};
-pub use crate::store::{Failure, ListQuery, LogQuery, LogRecord, Page, Position};
+pub use crate::store::{Failure, ListQuery, LogQuery, LogRecord, Page};
 use crate::table::{Table, TableError};
 use crate::transport::Transport;
 

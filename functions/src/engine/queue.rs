@@ -13,17 +13,13 @@ use crate::store::queue::{self, Turn};
 const MOST_TURNS: usize = 50;
 
 impl Engine {
-    /// Gives `worker` the task that has waited longest, if a slot is free. `token` gives the digest of the token for
-    /// a task, and may be asked about several. A task whose answer never reaches the worker falls silent, and is retried.
-    pub async fn lease_task(
-        &self,
-        worker: &str,
-        token: impl Fn(&TaskId) -> Digest + Send + Sync,
-    ) -> Result<Option<TaskId>> {
+    /// Gives `worker` the task that has waited longest, if a slot is free, under the token with this digest.
+    /// A task whose answer never reaches the worker falls silent, and is retried.
+    pub async fn lease_task(&self, worker: &str, token: &Digest) -> Result<Option<TaskId>> {
         let (bundle, deadline) = (self.bundle().await?, self.now() + LONGEST_REQUEST);
         let take = |task: &TaskId| Op::Take {
             task: task.number,
-            token: token(task),
+            token: token.clone(),
             taker: Taker::Worker { name: worker.into() },
         };
         for _ in 0..MOST_TURNS {

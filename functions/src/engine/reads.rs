@@ -8,7 +8,7 @@ use the_loop_core::time::Time;
 
 use super::outbox::describe;
 use super::setback::unless_it_panics;
-use super::{Engine, Error, Failure, ListQuery, LogQuery, LogRecord, Page, Position, Result};
+use super::{Engine, Error, Failure, ListQuery, LogQuery, LogRecord, Page, Result};
 use crate::github;
 use crate::store::head::{self, Head, Setback};
 use crate::store::{failures, lists, log, mail, names};
@@ -20,13 +20,17 @@ pub struct Delayed {
     pub what: String,
     pub tries: u32,
     pub next_try: Time,
-    pub why: Option<String>,
+    pub why: String,
 }
 
 impl Engine {
-    /// The item's mailbox, under the repository's name of today or an earlier one.
+    /// The item's repository, whether `item` has its name of today or an earlier one.
+    pub async fn repo_of(&self, item: &ItemRef) -> Result<Repo> {
+        Ok(self.locate(item).await?.0)
+    }
+
     pub async fn key(&self, item: &ItemRef) -> Result<ItemKey> {
-        Ok(self.locate(item).await?.0.key(item.number))
+        Ok(self.repo_of(item).await?.key(item.number))
     }
 
     pub async fn state(&self, item: &ItemRef) -> Result<Option<State>> {
@@ -40,8 +44,8 @@ impl Engine {
         Ok(self.head(key).await?.and_then(|head| head.state))
     }
 
-    pub async fn check(&self, item: &ItemRef, pull_request: Option<&ItemRef>) -> Result<Option<CheckResult>> {
-        let Some(state) = self.state(item).await? else { return Ok(None) };
+    pub async fn check(&self, key: &ItemKey, pull_request: Option<&ItemRef>) -> Result<Option<CheckResult>> {
+        let Some(state) = self.state_by_key(key).await? else { return Ok(None) };
         let (bundle, now) = (self.bundle().await?, self.now());
         unless_it_panics(self.with_facts(&bundle, |facts| item::check(&bundle, &state, pull_request, now, facts))).await
     }
@@ -60,11 +64,6 @@ impl Engine {
         Ok(lists::summaries(self.table(), query).await?)
     }
 
-    /// Of every live walk. It reads one index entry for each live item.
-    pub async fn positions(&self) -> Result<Vec<Position>> {
-        Ok(lists::positions(self.table()).await?)
-    }
-
     /// What was set aside, of one item or of all.
     pub async fn failures(&self, item: Option<&ItemKey>, after: Option<String>, limit: usize) -> Result<Page<Failure>> {
         Ok(failures::list(self.table(), item, after, limit).await?)
@@ -80,7 +79,7 @@ impl Engine {
             waiting.extend(head.outbox.into_iter().map(|pending| (what(pending.effect), pending.setback)));
         }
         let delayed = |(what, setback): (String, Option<Setback>)| {
-            setback.map(|Setback { tries, until, why }| Delayed { what, tries, next_try: until, why: Some(why) })
+            setback.map(|Setback { tries, until, why }| Delayed { what, tries, next_try: until, why })
         };
         Ok(waiting.into_iter().filter_map(delayed).collect())
     }

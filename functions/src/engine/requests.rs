@@ -5,7 +5,7 @@ use std::time::Duration;
 use the_loop_core::comment::{MAX_CHARS, cut};
 use the_loop_core::decision::Outcome;
 use the_loop_core::event::{Event, Kind, Source};
-use the_loop_core::ids::{Digest, ItemKey, ItemRef, Repo};
+use the_loop_core::ids::{Digest, ItemKey, Repo};
 use the_loop_core::request::{Op, Reply, Request};
 use the_loop_core::time::Time;
 
@@ -48,6 +48,7 @@ fn storable(mut request: Request) -> Request {
     let shorten = |text: &mut String, most_chars| *text = cut(text, most_chars);
     match &mut request.op {
         Op::Comment { body } | Op::Ask { body } => shorten(body, MAX_CHARS + 1),
+        Op::Force { reason, .. } | Op::Skip { reason, .. } => shorten(reason, MAX_CHARS + 1),
         Op::Finish { report, .. } => {
             report.summary.iter_mut().for_each(|summary| shorten(summary, MAX_CHARS + 1));
             report.error.iter_mut().for_each(|error| shorten(error, LONGEST_ERROR));
@@ -58,21 +59,15 @@ fn storable(mut request: Request) -> Request {
 }
 
 impl Engine {
-    /// The same request under the same `id` is applied once, and gets the first answer again.
-    pub async fn request(&self, item: &ItemRef, request: Request, id: &str) -> Result<Reply> {
-        let deadline = self.now() + LONGEST_REQUEST;
-        let (repo, _) = self.locate(item).await?;
-        self.ask(repo, item.number, request, id, deadline).await
-    }
-
-    /// For a task's own item, which has a state already.
+    /// For an item that has a state already.
     pub async fn request_by_key(&self, key: &ItemKey, request: Request, id: &str) -> Result<Reply> {
-        let deadline = self.now() + LONGEST_REQUEST;
         let head = self.head(key).await?.ok_or_else(|| Error::NotFound(format!("the item {key}")))?;
-        self.ask(head.repo, key.number, request, id, deadline).await
+        self.request(head.repo, key.number, request, id).await
     }
 
-    async fn ask(&self, repo: Repo, number: u64, request: Request, id: &str, deadline: Time) -> Result<Reply> {
+    /// The same request under the same `id` is applied once, and gets the first answer again.
+    pub async fn request(&self, repo: Repo, number: u64, request: Request, id: &str) -> Result<Reply> {
+        let deadline = self.now() + LONGEST_REQUEST;
         let request = storable(request);
         // With the content in the id, one caller's id can never fetch the answer to another's request.
         let id = format!("request:{}", &Digest::of(to_json(&(id, &request))).as_str()[..32]);

@@ -40,7 +40,7 @@ pub use self::repository::Repository;
 use crate::clock::Clock;
 use crate::transport::Transport;
 
-const PUBLIC_API: &str = "https://api.github.com";
+pub const PUBLIC_API: &str = "https://api.github.com";
 
 /// What the client takes from the operator's config.
 #[derive(Clone, Debug, PartialEq, Eq)]

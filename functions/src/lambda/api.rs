@@ -10,14 +10,15 @@ use lambda_http::{Request, RequestExt, service_fn};
 use tower::ServiceExt;
 
 use super::environment::{Environment, OIDC_ISSUER};
-use crate::api::{self, Api};
+use crate::api::Api;
 use crate::dashboard::HOME;
 use crate::secrets::OPERATOR_TOKEN;
+use crate::site;
 
 pub async fn main(environment: Environment) -> anyhow::Result<()> {
     let (engine, bundles) = environment.engine().await?;
     engine.parts().secrets.require(OPERATOR_TOKEN).await?;
-    let router = api::router(Api::new(engine, bundles, environment.variables.optional(OIDC_ISSUER)));
+    let router = site::router(Api::new(engine, bundles, environment.variables.optional(OIDC_ISSUER)));
     lambda_http::run(service_fn(|request| handle(router.clone(), request))).await.map_err(|error| anyhow!(error))
 }
 

@@ -4,15 +4,13 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::Args;
-use the_loop_core::ids::Digest;
-use the_loop_functions::api::{PushBody, RollbackBody};
+use the_loop_functions::api::{PushBody, RollbackBody, word};
 use the_loop_functions::bundles::{self, Activation, Ledger, Verdict};
 
 use crate::Exit;
 use crate::operator::ConfigFile;
 use crate::output::{self, Format, Report};
-use crate::serve::stranded;
-use crate::verbs::online::{online, word};
+use crate::verbs::online::online;
 
 #[derive(Args)]
 pub struct Change {
@@ -46,14 +44,10 @@ impl Change {
     }
 }
 
-fn short(id: &Digest) -> String {
-    id.as_str().chars().take(12).collect()
-}
-
 fn print_report(report: &bundles::Report) -> anyhow::Result<()> {
     output::diagnostics(&report.diagnostics)?;
-    let bundle = short(&report.bundle);
-    output::print(&match (report.verdict, stranded(report).as_str()) {
+    let bundle = report.bundle.short();
+    output::print(&match (report.verdict, output::stranded(report).as_str()) {
         (Verdict::Unchanged, _) => format!("{bundle}: nothing changed"),
         (Verdict::Activated, "") => format!("{bundle}: made active"),
         (Verdict::Activated, items) => format!("{bundle}: made active; these items now need `graph force`\n{items}"),
@@ -68,7 +62,7 @@ pub fn status(report: Report) -> Exit {
     online(report, async |client| {
         let ledger: Ledger = client.get("/config", &()).await?;
         let row = |state: &str, it: &Activation| {
-            [short(&it.bundle), state.into(), it.at.whole_second().to_string(), word(it.origin)]
+            [it.bundle.short().into(), state.into(), it.at.whole_second().to_string(), word(it.origin)]
         };
         report.print(&ledger, |Ledger { active, earlier, .. }| match active {
             Some(active) => {

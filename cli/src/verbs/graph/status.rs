@@ -6,11 +6,11 @@ use std::process::ExitCode;
 use clap::{Args, ValueEnum};
 use the_loop_core::comment::plain;
 use the_loop_core::item::{CheckResult, NodeState, NodeStatus, Status};
-use the_loop_functions::api::ItemStatus;
+use the_loop_functions::api::{ItemStatus, word};
 
 use crate::Exit;
 use crate::output::{self, line};
-use crate::verbs::online::{Item, bullets, online, word};
+use crate::verbs::online::{Item, bullets, online};
 
 pub fn status(item: Item) -> Exit {
     online(item.report, async |client| {
@@ -45,8 +45,7 @@ fn describe(ItemStatus { status, delayed, failures }: &ItemStatus) -> String {
         row("budget", format!("{runs} of {most} runs; ${usd:.2}{limit} reported, {unknown} of unknown cost"));
     }
     for it in delayed {
-        let why = it.why.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
-        row("delayed", format!("{} until {}{why}", it.what, it.next_try.whole_second()));
+        row("delayed", format!("{} until {}: {}", it.what, it.next_try.whole_second(), it.why));
     }
     for it in failures {
         row("failed", format!("{}: {} (`the-loop graph retry --id {}`)", it.what, it.error, it.id));

@@ -8,12 +8,12 @@ use serde_json::json;
 use the_loop_core::ids::Sha;
 use the_loop_core::item::Workplace;
 use the_loop_core::request::ClaimResult;
-use the_loop_functions::api::{Briefing, ClaimBody, Grant, ItemStatus, Nothing, Target};
+use the_loop_functions::api::{Briefing, ClaimBody, Grant, ItemStatus, Nothing, Target, word};
 
 use crate::client::{Client, URL};
 use crate::output::{self, Format};
-use crate::verbs::online::{Item, bullets, online, word};
-use crate::{Exit, checkout};
+use crate::verbs::online::{Item, bullets, online};
+use crate::{Exit, checkout, files};
 
 pub fn take(item: Item) -> Exit {
     online(item.report, async |client| {
@@ -60,7 +60,7 @@ impl Complete {
             if let Some(workplace) = fill_in_step(&client, &target, &mut claim).await? {
                 claim.commit = claim.commit.or_else(|| checkout::head_of(&workplace.branch));
                 if workplace.guest {
-                    claim.files = checkout::artifacts(&checkout::root().join(&workplace.spec_folder))?;
+                    claim.files = files::artifacts(&checkout::root().join(&workplace.spec_folder))?;
                 }
             }
             item.report.print(&client.post("/item/claim", &target, &claim).await?, describe)?;

@@ -10,7 +10,7 @@ use the_loop_functions::bundles::folder;
 
 use crate::operator::{ConfigFile, USUAL_PATH};
 use crate::output::{self, CheckFormat, Refused};
-use crate::{Exit, exit_code};
+use crate::{Exit, exit_code, files};
 
 #[derive(Args)]
 pub struct Test {
@@ -127,29 +127,16 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>, Vec<Diagnostic>> {
     }
     let mut found = Vec::new();
     if path.exists() {
-        collect(path, &mut found).map_err(|error| vec![refusal("unreadable-file", error.to_string())])?;
+        found = files::under(path).map_err(|error| vec![refusal("unreadable-file", error.to_string())])?;
     }
-    found.sort();
+    found.retain(|file| {
+        file.extension().is_some_and(|it| it.eq_ignore_ascii_case("yaml") || it.eq_ignore_ascii_case("yml"))
+    });
     if found.is_empty() {
         let none = refusal("no-scenarios", format!("there is no scenario file at `{}`", path.display()));
         return Err(vec![none.with_help("`the-loop init` writes one to start from")]);
     }
     Ok(found)
-}
-
-fn collect(folder: &Path, found: &mut Vec<PathBuf>) -> std::io::Result<()> {
-    for entry in folder.read_dir()? {
-        let (entry, is_yaml) =
-            (entry?, |it: &std::ffi::OsStr| it.eq_ignore_ascii_case("yaml") || it.eq_ignore_ascii_case("yml"));
-        if entry.file_name().as_encoded_bytes().starts_with(b".") {
-            // Editors keep their locks and backups under such names.
-        } else if entry.file_type()?.is_dir() {
-            collect(&entry.path(), found)?;
-        } else if entry.path().extension().is_some_and(is_yaml) {
-            found.push(entry.path());
-        }
-    }
-    Ok(())
 }
 
 fn untaken(coverage: &Coverage, between: &str) -> String {

@@ -103,21 +103,11 @@ impl Repo {
 
     /// Commits `(path, content)` pairs and gives the commit. A new `branch` starts from the default one.
     pub fn push(&self, by: &str, branch: &str, files: &[(&str, impl AsRef<[u8]>)]) -> String {
-        self.commit(by, branch, |objects, tree| {
-            tree.extend(files.iter().map(|(path, content)| (path.to_string(), objects.plain_file(content.as_ref()))));
-        })
-    }
-
-    pub fn delete_file(&self, by: &str, branch: &str, path: &str) -> String {
-        self.commit(by, branch, |_, tree| drop(tree.remove(path)))
-    }
-
-    fn commit(&self, by: &str, branch: &str, change: impl FnOnce(&(dyn Objects + 'static), &mut Tree)) -> String {
         let mut state = self.github.state();
         let repo = &state.repos[self.index];
         let parent = repo.branches.get(branch).or(repo.branches.get(&repo.default_branch));
         let mut tree = parent.map(|parent| repo.objects.files(parent)).unwrap_or_default();
-        change(&*repo.objects, &mut tree);
+        tree.extend(files.iter().map(|(path, content)| (path.to_string(), repo.objects.plain_file(content.as_ref()))));
         let commit = state.write_commit(self.index, by, "Change files", &tree, parent.into_iter().cloned().collect());
         self.move_branch(&mut state, by, branch, Some(&commit));
         commit
