@@ -24,5 +24,6 @@ mod markdown;
 pub mod payload;
 pub mod request;
 pub mod scenario;
+mod text;
 pub mod time;
 mod yaml;

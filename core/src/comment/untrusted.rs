@@ -2,6 +2,8 @@
 
 use pulldown_cmark::{CodeBlockKind, Event, Tag};
 
+use crate::diagnostic::drives_a_terminal;
+use crate::text::single_spaced;
 use crate::{links, markdown};
 
 /// A zero-width space. A reader does not see it, but it splits whatever GitHub would have acted on. An escape would
@@ -95,13 +97,12 @@ pub fn slack(untrusted: &str) -> String {
 }
 
 fn one_line(text: &str) -> String {
-    printable(text).split_whitespace().collect::<Vec<_>>().join(" ")
+    single_spaced(&printable(text))
 }
 
 /// Clean text in which the characters that drive a terminal or reorder a line show as `�`.
 fn printable(text: &str) -> String {
-    let is_control = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    markdown::clean(text).replace(|c| is_control(c) && !matches!(c, '\n' | '\t'), "\u{fffd}")
+    markdown::clean(text).replace(|c| drives_a_terminal(c) && !matches!(c, '\n' | '\t'), "\u{fffd}")
 }
 
 /// Splits each mention, tag, entity, image, link definition and closing keyword. Lines stay as they are.

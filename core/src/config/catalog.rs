@@ -7,6 +7,7 @@ use super::loops::{OUTER_LOOPS, PR_LOOP};
 use super::shape::Setting;
 use crate::control::{Command, PREFIX, Vocabulary, Word, fold_keyword, is_reserved};
 use crate::diagnostic::{nearest, quoted};
+use crate::text::single_spaced;
 use crate::yaml::{Field, MAX_FINDINGS, Place};
 
 const MAX_GRAPHS: usize = 2000;
@@ -74,7 +75,8 @@ pub fn vocabulary(control: &Setting, loops: &LoopNames) -> Vocabulary {
     let mut words: Vec<(Word, Option<Field>)> = Vec::new();
     for command in Command::ALL {
         let (name, written) = (command.as_str(), control.get("keywords").get(command.as_str()));
-        let keyword = if written.is_written { written.text().map(spaced) } else { Some(format!("{PREFIX} {name}")) };
+        let keyword =
+            if written.is_written { written.text().map(single_spaced) } else { Some(format!("{PREFIX} {name}")) };
         let word = Word { name: name.into(), command, keyword, loop_name: String::new() };
         words.push((word, written.is_written.then_some(written.field)));
     }
@@ -95,7 +97,7 @@ pub fn vocabulary(control: &Setting, loops: &LoopNames) -> Vocabulary {
                 keyword.field.key().error("misplaced-key", message).help(help);
             }
         } else {
-            let text = keyword.text().map_or_else(|| format!("{PREFIX} {name}"), spaced);
+            let text = keyword.text().map_or_else(|| format!("{PREFIX} {name}"), single_spaced);
             if fold_keyword(&text).split_once(' ').is_some_and(|(first, rest)| first == PREFIX && is_reserved(rest)) {
                 refuse_reserved(keyword.field, &text);
                 continue;
@@ -109,10 +111,6 @@ pub fn vocabulary(control: &Setting, loops: &LoopNames) -> Vocabulary {
     let is_enabled: bool = control.get("enabled").read();
     let in_force = |(word, _): (Word, _)| Word { keyword: word.keyword.filter(|_| is_enabled), ..word };
     Vocabulary::new(words.into_iter().map(in_force).collect())
-}
-
-fn spaced(keyword: &str) -> String {
-    keyword.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn bound_loop(graph: &Setting, loops: &LoopNames) -> String {

@@ -1,11 +1,13 @@
 //! Finds keywords in text, at a cost that does not depend on how many there are.
 
+use crate::text::single_spaced;
+
 /// How many leading bytes of a keyword the sieve looks at.
 const SIEVE_DEPTH: usize = 4;
 
 /// The form in which keywords are compared: case folded, with one space between words.
 pub fn fold_keyword(keyword: &str) -> String {
-    keyword.split_whitespace().collect::<Vec<_>>().join(" ").chars().map(fold).collect()
+    single_spaced(keyword).chars().map(fold).collect()
 }
 
 /// No other letter folds into ASCII, so a look-alike such as the Kelvin sign never spells a default keyword.

@@ -10,6 +10,7 @@ use serde_json::Value;
 pub use script::Script;
 
 use crate::diagnostic::one_line;
+use crate::text::single_spaced;
 
 const MOST_MESSAGES: usize = 20;
 const LONGEST_MESSAGE: usize = 1_000;
@@ -59,5 +60,5 @@ impl Answer {
 fn bounded(text: &str) -> String {
     let start: String = text.chars().take(LONGEST_MESSAGE).collect();
     let ending = if start.len() < text.len() { "…" } else { "" };
-    one_line(&start.split_whitespace().collect::<Vec<_>>().join(" ")) + ending
+    one_line(&single_spaced(&start)) + ending
 }

@@ -7,6 +7,7 @@ use crate::diagnostic::{listed, quoted};
 use crate::graph::{Actor, Boundary, Node, PASS, Phase, SKIPPED, Session, TIMEOUT, keys};
 use crate::hooks::{self, Outcomes};
 use crate::ids::Login;
+use crate::text::single_spaced;
 use crate::yaml::{Field, Mapping};
 
 const DEFAULT_MAX_ATTEMPTS: u32 = 3;
@@ -118,7 +119,7 @@ fn read_settings(reader: &mut Reader, surroundings: Surroundings) -> Node {
         optional: reader.flag("optional"),
         skippable: reader.flag("skippable") || opt_in,
         opt_in,
-        description: text("description").split_whitespace().collect::<Vec<_>>().join(" "),
+        description: single_spaced(text("description")),
         instructions: text("instructions").trim().into(),
         max_attempts: reader.read("maxAttempts", count).unwrap_or(DEFAULT_MAX_ATTEMPTS),
         terminal: reader.flag("terminal"),
