@@ -76,6 +76,9 @@ jobs:
           jq 'last(.[] | select(.type == "result")).total_cost_usd' "$TRANSCRIPT" > .the-loop-run/cost
           jq -r 'last(.[] | select(.type == "result")).result // ""' "$TRANSCRIPT" > .the-loop-run/last-message.md
       - if: ${{ !cancelled() }}
+        env:
+          # Work that holds it is not pushed, and it is taken out of what the agent says.
+          MODEL_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
         run: bash "$RUNNER_TEMP/the-loop/task/the-loop.sh" collect
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v6

@@ -65,6 +65,7 @@ jobs:
           allow-users: ${{ github.actor }}
           prompt-file: .the-loop-run/prompt.md
           output-file: .the-loop-run/last-message.md
+      # Give this step no MODEL_KEY: the action has kept the key from the agent, who can change what runs here.
       - if: ${{ !cancelled() }}
         run: bash "$RUNNER_TEMP/the-loop/task/the-loop.sh" collect
       - if: ${{ !cancelled() }}

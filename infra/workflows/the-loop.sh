@@ -124,8 +124,20 @@ prepare() {
     done <"$task/uploads.json"
 }
 
+# Whether a message or an added line of a commit since $1 holds the model's key.
+holds_the_key() {
+    [[ -n $key ]] || return 1
+    git log --format=%B --text --no-ext-diff --no-textconv --unified=0 --diff-merges=first-parent --patch \
+        --output-indicator-old=$'\1' "$1..HEAD" -- >"$scratch/log" || fail "the agent's commits cannot be read"
+    LC_ALL=C grep -av $'^[\1@]' "$scratch/log" >"$scratch/additions"
+    LC_ALL=C grep -aqFf <(echo "$key") "$scratch/additions"
+}
+
+# Whoever can read the repository can download what this leaves in $result, so the key must stay out of it.
 collect() {
     local base folder
+    export key=${MODEL_KEY:-}
+    key=${key//[[:space:]]/}
     base=$(<"$task/base") folder=$(field .workplace.specFolder)
     mkdir -p "$result" "$run"
     : >"$scratch/files.json"
@@ -139,14 +151,18 @@ collect() {
         --rawfile summary "$run/summary.md" --rawfile last "$run/last-message.md" \
         --rawfile question "$run/question.md" --rawfile outcome "$run/outcome" \
         '{$base, $question, $outcome, files: ($files | add), costUsd: ([$cost | fromjson? | numbers][0]),
-          summary: (if $summary | test("\\S") then $summary else $last end)}' >"$result/report.json"
+          summary: (if $summary | test("\\S") then $summary else $last end)}
+         | walk(if type == "string" and env.key != "" then split(env.key) | join("[secret]") else . end)' \
+        >"$result/report.json"
 
     if holds .readOnly; then return; fi
     git add --all
     git reset --quiet -- "$run"
     if holds .workplace.guest; then git reset --quiet -- "$folder"; fi
     git diff --cached --quiet || git commit --quiet --no-verify --message "$(field '"Do the step " + .node')"
-    if [[ -n $(git rev-list -1 "$base..HEAD") ]]; then
+    if holds_the_key "$base"; then
+        touch "$result/holds-the-key"
+    elif [[ -n $(git rev-list -1 "$base..HEAD") ]]; then
         git bundle create --quiet "$result/work.bundle" "$base..HEAD"
     fi
 }
@@ -204,6 +220,7 @@ deliver() {
     read_report || has_report=false
     [[ $AGENT_RESULT == success ]] || fail "the agent's job ended as $AGENT_RESULT"
     $has_report || fail "the agent's job left no report"
+    [[ ! -e $result/holds-the-key ]] || fail "nothing was pushed, because a commit or a file holds the model's key"
     read_briefing
 
     if ! holds .readOnly; then

@@ -19,6 +19,7 @@ use crate::harness::{Issuer, OPERATOR, TRIAGE_CONFIG, TRIAGE_GRAPH};
 
 const GREEN: [&str; 3] = ["success"; 3];
 const BRANCH: &str = "the-loop/issue-1";
+const KEY: &str = "key.of+the-model";
 const WORKFLOW: &str = ".github/workflows/the-loop.yml";
 
 struct Team {
@@ -96,7 +97,7 @@ impl Team {
             "github": {"actor": "the-loop[bot]", "token": "job-token", "run_id": dispatch.run_id, "run_attempt": "1"},
             "inputs": dispatch.inputs,
             "vars": {"THE_LOOP_URL": format!("{}/", self.serving.url)},
-            "secrets": {},
+            "secrets": {"ANTHROPIC_API_KEY": format!("{KEY}\n")},
             "needs": {},
         });
         let (workflow, tokens) = (self.repo.file("main", WORKFLOW).unwrap(), &self.issuer_url);
@@ -260,4 +261,29 @@ async fn nothing_is_pushed_to_the_default_branch_even_when_it_is_a_pull_requests
     let run = team.run(0, "echo work > a.txt", ["success", "success", "failure"]).await;
     assert!(run.log.contains("the default branch"), "{}", run.log);
     assert_eq!(team.repo.head("main"), Some(head));
+}
+
+#[tokio::test]
+#[ignore = "needs curl and jq; .ci/workflows.sh runs it"]
+async fn the_models_key_leaves_the_agents_job_in_no_file_commit_message_or_summary() {
+    let team = Team::with("claude").await;
+    team.repo.push("alice", "main", &[("old.env", KEY)]);
+    team.issue.comment("alice", "the-loop triage");
+    let leaks = [
+        format!("echo KEY={KEY} > .env"),
+        format!("printf '\\0%s' {KEY} > dump; git add .; git commit -qm Debug; rm dump"),
+        format!("git commit -q --allow-empty -m 'Tried {KEY}'"),
+    ];
+    for (nth, leak) in leaks.iter().enumerate() {
+        let run = team.run(nth, leak, ["success", "success", "failure"]).await;
+        assert!(!run.artifact("result").join("work.bundle").exists(), "{leak}");
+    }
+    team.comment_of_ours(0, "holds the model's key").await;
+    assert_eq!(team.repo.head(BRANCH), None);
+
+    team.issue.comment("alice", "Take it out instead");
+    let run = team.run(3, &format!("rm old.env; echo 'I removed {KEY}.' > .the-loop-run/summary.md"), GREEN).await;
+    assert!(!std::fs::read_to_string(run.artifact("result").join("report.json")).unwrap().contains(KEY));
+    team.comment_of_ours(0, "I removed").await;
+    assert_eq!(team.repo.file(BRANCH, "old.env"), None);
 }
