@@ -29,7 +29,7 @@ function expectation(event, payload) {
     case "item synchronize":
       return [number, `pushed:${number}`];
     case "item edited":
-      return event === "pull_request" && changes?.body ? [number, `edited:${number}`] : undefined;
+      return event === "pull_request" && (changes?.body || changes?.base) ? [number, `edited:${number}`] : undefined;
     case "issue_comment created":
       return [number, `comment:${comment.id}`];
     case "pull_request_review_comment created":

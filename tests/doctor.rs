@@ -130,6 +130,13 @@ async fn a_missing_workflow_or_secret_and_a_refused_config_are_found() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_missing_worker_token_is_only_a_warning() {
+    let setup = Setup::triage().routing("agents: {runner: worker}").secret("THE_LOOP_WORKER_TOKEN", "");
+    let found = complaints(&working(setup).await).await;
+    assert!(found.contains("Warning runner: THE_LOOP_WORKER_TOKEN is not set, so `the-loop work`"), "{found}");
+}
+
+#[tokio::test(start_paused = true)]
 async fn what_was_set_aside_is_named_with_the_command_that_retries_it() {
     let world = working(Setup::triage()).await;
     let issue = world.open_issue("carol", "It crashes").await;

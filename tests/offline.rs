@@ -165,9 +165,7 @@ fn lint_reads_one_file_and_no_config() {
 
     typo.yaml: refused
     "#);
-    insta::assert_snapshot!(desk.run("graph lint typo.yaml --format json").json()["diagnostics"], @r#"
-    [{"code":"unknown-key","column":32,"endColumn":36,"file":"typo.yaml","help":"did you mean `actor`?","line":2,"message":"unknown key `nodes[0].actr`","severity":"error","snippet":"  - {id: done, terminal: true, actr: human}"}]
-    "#);
+    insta::assert_snapshot!(desk.run("graph lint typo.yaml --format json").json()["diagnostics"], @r#"[{"code":"unknown-key","column":32,"endColumn":36,"file":"typo.yaml","help":"did you mean `actor`?","line":2,"message":"unknown key `nodes[0].actr`","severity":"error","snippet":"  - {id: done, terminal: true, actr: human}"}]"#);
 }
 
 #[test]

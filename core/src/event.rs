@@ -142,7 +142,7 @@ pub struct Head {
 #[serde(rename_all = "camelCase")]
 pub enum Action {
     Opened,
-    /// A pull request's description changed, and with it perhaps the issues it closes.
+    /// A pull request's base changed, or its description and with that perhaps the issues it closes.
     Edited,
     Labeled(String),
     /// A pull request has a new head.

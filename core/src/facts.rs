@@ -17,6 +17,13 @@ pub const MAX_ARTIFACT_BYTES: usize = 1024 * 1024;
 pub enum Need {
     /// Answered by [`Fact::Item`].
     Item(ItemRef),
+    /// Answered by [`Fact::Item`], for an item that once existed. There is no answer while its repository cannot be
+    /// seen, so None means that it was deleted or transferred.
+    KnownItem(ItemRef),
+    /// Answered by [`Fact::Wording`].
+    Wording(ItemRef),
+    /// Answered by [`Fact::Reviews`].
+    DismissedReviews(ItemRef),
     /// Answered by [`Fact::BranchHead`].
     BranchHead { repo: RepoName, branch: String },
     /// Answered by [`Fact::File`].
@@ -44,6 +51,10 @@ pub enum Need {
 pub enum Fact {
     /// None if GitHub says that it does not exist.
     Item(Option<Box<LiveItem>>),
+    /// None if GitHub does not tell.
+    Wording(Option<Box<Wording>>),
+    /// Their ids.
+    Reviews(Vec<u64>),
     BranchHead(Option<Sha>),
     File(File),
     Exists(bool),
@@ -62,6 +73,22 @@ pub struct LiveItem {
     pub repo: Repo,
     pub subject: Subject,
     pub closure: Option<Closure>,
+    pub description: String,
+    /// Nothing about it has changed since.
+    pub updated_at: Time,
+}
+
+/// An item's title and description, each with its latest edit.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Wording {
+    pub title: (String, Option<Edit>),
+    pub description: (String, Option<Edit>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Edit {
+    pub at: Time,
+    pub by: Option<Login>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -97,7 +124,7 @@ pub struct ThreadComment {
     pub id: u64,
     pub author: Option<Login>,
     pub at: Time,
-    pub edited: bool,
+    pub edited_at: Option<Time>,
     pub body: String,
 }
 
@@ -124,6 +151,8 @@ impl Facts {
 
     readers! {
         item: Item -> Option<Box<LiveItem>>,
+        wording: Wording -> Option<Box<Wording>>,
+        reviews: Reviews -> Vec<u64>,
         branch_head: BranchHead -> Option<Sha>,
         file: File -> File,
         exists: Exists -> bool,

@@ -3,6 +3,7 @@
 mod budgets;
 mod ci;
 mod deadlines;
+mod edits;
 mod hosted;
 mod misled;
 mod prompts;

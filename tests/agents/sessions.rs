@@ -34,7 +34,7 @@ async fn the_operator_steers_a_session_and_its_agent_speaks_from_the_command_lin
     let taken = run(OPERATOR, "graph take octo/app#1 --format json").await.json();
     let (token, prompt) = (taken["token"].as_str().unwrap(), taken["prompt"].as_str().unwrap());
     repo.push("agent", "fix", &[("fix.txt", "fixed")]);
-    repo.open_pull_request("agent", "fix", "Fix it", "");
+    repo.open_pull_request("agent", "fix", "Fix it", "Fixes #1");
     let link = prompt.split('`').find_map(|code| code.strip_prefix("the-loop sessions link-pr")).unwrap();
     assert!(run(token, &format!("sessions link-pr {}", link.replace("NUMBER", "2"))).await.ok().contains("#2"));
     run(token, "comment --body Halfway").await.ok();

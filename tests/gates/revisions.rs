@@ -180,11 +180,67 @@ async fn while_github_cannot_be_read_an_approval_waits() {
 async fn an_approval_does_not_merge_into_another_branch_than_the_question_was_about() {
     let (issue, pull) = ours(PLANS, ASKS).in_review().await;
     issue.world.repo.push("alice", "release", &[("VERSION", "1")]);
-    pull.item.change_base("release");
+    pull.item.change_base("agent", "release");
+    issue.world.github.take_webhooks();
     issue.comment("alice", "approved").await;
     issue.hears("the work has changed since the question");
     assert!(!pull.item.is_merged());
 
     issue.comment("alice", "approved").await;
+    assert!(pull.item.is_merged());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_change_of_base_between_the_approval_and_the_merge_is_not_merged_and_fails_the_check() {
+    for delivery in Delivery::ALL {
+        let (issue, pull) = ours(PLANS, ASKS).by(delivery).in_review().await;
+        issue.world.repo.push("alice", "release", &[("VERSION", "1")]);
+        let mut item = Some(pull.item.clone());
+        issue.world.github.on_request(move |call| {
+            item.take_if(|_| call.body["state"] == "success")?.change_base("agent", "release");
+            None
+        });
+        issue.comment("alice", "approved").await;
+        issue.world.pass(5 * MINUTE).await;
+        issue.hears("its base is no longer main");
+        assert_eq!((pull.item.is_merged(), pull.check_state().as_str()), (false, "failure"), "{delivery:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_dismissed_review_no_longer_counts_towards_a_quorum() {
+    for delivery in Delivery::ALL {
+        let (issue, pull) = ours(PLANS, &format!("quorum: 2, {ASKS}")).by(delivery).in_review().await;
+        let review = pull.item.review("alice", "approved", "");
+        issue.world.settle().await;
+        pull.item.dismiss_review("dana", review);
+        pull.review("bob", "approved", "").await;
+        pull.hears("The review by alice was dismissed");
+        issue.is_at("sign-off").await;
+
+        pull.review("alice", "approved", "").await;
+        assert!(pull.item.is_merged(), "{delivery:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_pull_request_whose_repository_answers_404_for_a_while_is_waited_for() {
+    let (world, library) = with_a_library(&graph("", ASKS), Delivery::Webhooks).await;
+    let issue = world.open_issue("carol", "It is slow").await;
+    issue.comment("alice", "the-loop triage").await;
+    library.push("alice", "fix", &[("a", "1")]);
+    let pull = world.thread(library.open_pull_request("alice", "fix", "Mend it", "Fixes octo/app#1"));
+    world.settle().await;
+    issue.claim().await;
+    issue.is_at("sign-off").await;
+
+    world.github.on_request(|call| call.path.contains("octo/lib").then_some(Fault::Fail(404)));
+    issue.comment("alice", "approved").await;
+    world.pass(MINUTE).await;
+    issue.expect_silence();
+    assert_eq!(issue.status().await.pull_requests[0].state, "open");
+
+    world.github.on_request(|_| None);
+    world.pass(10 * MINUTE).await;
     assert!(pull.item.is_merged());
 }

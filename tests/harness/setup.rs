@@ -81,6 +81,7 @@ impl Setup {
         Self { delivery, ..self }
     }
 
+    /// An empty value unsets one of the usual secrets.
     pub fn secret(mut self, name: &str, value: &str) -> Self {
         self.secrets.push((name.into(), value.into()));
         self
@@ -108,6 +109,7 @@ impl Setup {
         } else {
             secrets.push(("GH_TOKEN", github.token_for(US)));
         }
+        secrets.retain(|(name, _)| self.secrets.iter().all(|(own, _)| own != name));
         secrets.extend(self.secrets.iter().map(|(name, value)| (name.as_str(), value.clone())));
 
         let (table, blobs) = (Arc::new(MemoryTable::default()), Arc::new(MemoryBlobs::default()));

@@ -127,6 +127,40 @@ async fn deleting_or_transferring_an_issue_ends_its_run() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_issue_that_is_gone_ends_at_our_next_write_and_leaves_no_failure() {
+    for (is_transfer, delivery) in [false, true].into_iter().flat_map(|it| Delivery::ALL.map(|by| (it, by))) {
+        let world = Setup::triage().routing("agents: {runner: worker}").by(delivery).start().await;
+        let issue = world.repo.open_issue("carol", "It crashes", "");
+        issue.comment("alice", "the-loop triage");
+        world.settle().await;
+        let (run, reference) = (world.lease().await.unwrap(), issue.reference().parse().unwrap());
+        world.pass(MINUTE / 6).await;
+        if is_transfer {
+            issue.transfer("alice", &world.github.create_repo("octo/other"));
+        } else {
+            issue.delete("alice");
+        }
+        _ = run.post::<serde_json::Value>("/item/ask", &serde_json::json!({"body": "Which?"})).await;
+        world.pass(MINUTE).await;
+
+        let state = world.engine().state(&reference).await.unwrap().unwrap();
+        assert_eq!(state.summary().unwrap().standing, Standing::Closed, "{is_transfer} {delivery:?}");
+        assert_eq!(world.engine().failures(None, None, 0).await.unwrap().items, []);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_repository_that_answers_404_for_a_while_ends_no_item() {
+    let world = Setup::triage().start().await;
+    let issue = at_work(&world).await;
+    world.github.on_request(|_| Some(the_loop_standin::Fault::Fail(404)));
+    issue.comment("alice", "the-loop pause").await;
+    world.pass(MINUTE).await;
+    world.github.on_request(|_| None);
+    assert_eq!(session(&issue).await, "paused");
+}
+
+#[tokio::test(start_paused = true)]
 async fn closing_or_merging_a_pull_request_keeps_its_issue_going_even_under_the_same_number() {
     let config = TRIAGE_CONFIG.replace("[octo/app]", "[octo/app, octo/lib]");
     let world = Setup::new(&config).file("triage.yaml", TRIAGE_GRAPH).start().await;

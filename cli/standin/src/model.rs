@@ -96,6 +96,10 @@ pub(crate) struct Issue {
     pub author: String,
     pub title: String,
     pub body: String,
+    /// Who last changed the title, and when.
+    pub renamed: Option<(String, i64)>,
+    /// Likewise for the description.
+    pub edited: Option<(String, i64)>,
     pub labels: Vec<String>,
     pub created_at: i64,
     pub updated_at: i64,

@@ -13,8 +13,6 @@ use crate::StandIn;
 use crate::json::{Json, object};
 use crate::model::State;
 
-/// How long GitHub waits for an answer.
-const DEADLINE: Duration = Duration::from_secs(10);
 /// How often automatic delivery looks for pushes to repositories on disk.
 const PUSH_WATCH: Duration = Duration::from_millis(20);
 
@@ -84,10 +82,11 @@ impl StandIn {
     }
 
     /// Delivers webhooks in order over plain HTTP until the task is aborted. As on GitHub, a failed one is lost.
+    /// Unlike GitHub it waits for any length of time, so that a busy machine loses none.
     pub fn deliver_to(&self, url: &str, secret: &str) -> JoinHandle<()> {
         // An error only says that a provider is installed already.
         let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
-        let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(DEADLINE).build();
+        let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build();
         let client = client.expect("a client with no certificates needs nothing from this machine");
         let (github, url, secret) = (self.clone(), url.to_owned(), secret.to_owned());
         let wake = self.state().outbox.wake.clone();

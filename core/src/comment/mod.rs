@@ -75,6 +75,11 @@ fn split_trailer(body: &str) -> Option<(&str, &str)> {
     (marker == MARKER && key.starts_with(KEY_PREFIX) && attribution == ATTRIBUTION).then_some((text, key))
 }
 
+/// Whoever starts an item has read what GitHub shows of it, and not its HTML comments.
+pub(crate) fn as_shown(text: &str, max_chars: usize) -> String {
+    cut(&crate::markdown::without_comments(text), max_chars)
+}
+
 /// At most `max_chars` characters, of which the last is `…` if any were dropped.
 pub fn cut(text: &str, max_chars: usize) -> String {
     match head(text, max_chars) {

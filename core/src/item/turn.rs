@@ -117,6 +117,16 @@ impl<'a> Turn<'a> {
         Ok(self.facts.item(Need::Item(item.clone()))?.as_deref())
     }
 
+    /// For an item that has been seen to exist, and that a passing 404 must not end.
+    pub fn known_item(&self, item: &ItemRef) -> Needs<Option<&'a LiveItem>> {
+        match self.live_item(item)? {
+            None if item.repo == self.state.repo.name || self.config.serves(&item.repo) => {
+                Ok(self.facts.item(Need::KnownItem(item.clone()))?.as_deref())
+            }
+            live => Ok(live),
+        }
+    }
+
     pub fn record(&mut self, event: &str, fields: Vec<(&str, Value)>) {
         let inner = (self.at != LaneId::Outer).then(|| ("pull_request", self.state.thread(self.at).to_string().into()));
         let fields = inner.into_iter().chain(fields).chain([("work_item", self.state.item().to_string().into())]);

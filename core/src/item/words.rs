@@ -118,6 +118,26 @@ pub fn keeps_its_loop(config: &Config, running: &str) -> String {
     format!("This item is walking `{running}`, and stays on it. To change loops, end this walk with {cleanup} first.")
 }
 
+pub fn edit_left_out(config: &Config) -> String {
+    format!(
+        "The title, the description or a comment of the reporter's has been edited since the start. The agent is not \
+         given that edit until an authorized person has read it: {} takes it in, from the next run on.",
+        command(config, Command::Start)
+    )
+}
+
+pub fn review_dismissed(reviewer: &Login, gate: &Node) -> String {
+    format!("The review by {reviewer} was dismissed, so it no longer counts at `{}`.", gate.id)
+}
+
+pub fn not_for_a_task_to_link(item: &ItemRef) -> String {
+    format!(
+        "A task can link a pull request only if it comes from the work branch or says that it closes {}, and never \
+         one from a stranger's fork. The operator can link any.",
+        item.short()
+    )
+}
+
 pub fn spawn_policy(config: &Config) -> String {
     match config.spawn_policy {
         SpawnPolicy::Labeled => {

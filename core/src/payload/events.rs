@@ -167,10 +167,11 @@ fn identity(number: u64, subject: &Subject, action: &Action, at: Time) -> Option
         Action::Labeled(label) => format!("labeled:{number}:{second}:{}", short_digest(&label.to_lowercase())),
         // A forced push can return to an earlier head, so the head alone would pass for a repeat.
         Action::Pushed => format!("pushed:{number}:{second}:{}", subject.head.as_ref()?.sha),
-        // Polling cannot date an edit, and all that matters about one is what the description closes afterwards.
+        // Polling cannot date an edit, and all that matters about one is the base and what it closes afterwards.
         Action::Edited => {
-            let closes: Vec<_> = subject.closes.iter().map(ToString::to_string).collect();
-            format!("edited:{number}:{}", short_digest(&closes.join(" ")))
+            let base = subject.head.as_ref().and_then(|head| head.base.clone());
+            let facts: Vec<_> = subject.closes.iter().map(ToString::to_string).chain(base).collect();
+            format!("edited:{number}:{}", short_digest(&facts.join(" ")))
         }
     })
 }

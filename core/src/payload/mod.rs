@@ -118,6 +118,7 @@ struct Payload<'a> {
 #[derive(Deserialize)]
 struct Changes {
     body: Option<IgnoredAny>,
+    base: Option<IgnoredAny>,
 }
 
 impl Payload<'_> {
@@ -141,7 +142,7 @@ impl Payload<'_> {
             "deleted" | "transferred" => (Action::Closed(Closure::Abandoned), on.updated_at),
             "reopened" => (Action::Reopened, on.updated_at),
             "synchronize" => (Action::Pushed, on.updated_at),
-            "edited" if self.changes.is_some_and(|changes| changes.body.is_some()) => (Action::Edited, on.updated_at),
+            "edited" if self.changes.is_some_and(|it| it.body.or(it.base).is_some()) => (Action::Edited, on.updated_at),
             _ => return Ok(None),
         };
         Ok(origin.activity(&on, wire::login(self.sender.as_ref()), action, at.unwrap_or(now)))

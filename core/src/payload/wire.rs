@@ -148,7 +148,8 @@ impl Issue {
     }
 
     pub fn live(&self, repo: Repo) -> LiveItem {
-        LiveItem { subject: self.subject(&repo), closure: self.closure(), repo }
+        let (description, updated_at) = (self.body.clone().unwrap_or_default(), self.updated_at.unwrap_or_default());
+        LiveItem { subject: self.subject(&repo), closure: self.closure(), repo, description, updated_at }
     }
 }
 

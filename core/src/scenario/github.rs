@@ -72,7 +72,7 @@ impl GitHub {
 
     pub fn comment(&mut self, number: u64, author: &Login, at: Time, body: &str) -> Posted {
         let id = self.new_id();
-        let comment = ThreadComment { id, author: Some(author.clone()), at, edited: false, body: body.into() };
+        let comment = ThreadComment { id, author: Some(author.clone()), at, edited_at: None, body: body.into() };
         self.items.entry(number).and_modify(|item| item.comments.push(comment));
         Posted { id, at }
     }
@@ -111,9 +111,18 @@ impl GitHub {
         let at = |sha: &Sha| self.commits.iter().find(|commit| commit.sha == *sha);
         let comments = || self.items.values().flat_map(|item| &item.comments);
         Some(match need {
-            Need::Item(item) => Fact::Item(self.subject(item.number).map(|subject| {
-                Box::new(LiveItem { repo: self.repo.clone(), subject, closure: self.items[&item.number].closure })
+            Need::Item(item) | Need::KnownItem(item) => Fact::Item(self.subject(item.number).map(|subject| {
+                let (closure, description) = (self.items[&item.number].closure, self.given.description.clone());
+                Box::new(LiveItem {
+                    repo: self.repo.clone(),
+                    subject,
+                    closure,
+                    description,
+                    updated_at: Time::default(),
+                })
             })),
+            Need::Wording(_) => Fact::Wording(None),
+            Need::DismissedReviews(_) => Fact::Reviews(Vec::new()),
             Need::BranchHead { branch, .. } => {
                 Fact::BranchHead(self.head().filter(|_| *branch == self.branch()).map(|head| head.sha.clone()))
             }

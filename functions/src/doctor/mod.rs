@@ -133,13 +133,14 @@ async fn secrets(engine: &Engine, config: &Config) -> Vec<Finding> {
             wanted.push((Part("secrets"), &it.secret_env, it.hooks.join(", ")));
         }
     }
+    let mend = "make an SSM parameter of that name under the stack's SecretsPath; for `serve`, set the variable";
     for (part, name, user) in wanted {
         findings.push(match engine.parts().secrets.get(name).await {
             Ok(Some(_)) => part.ok(format!("{name} is set, for {user}")),
-            Ok(None) => part.failed(
-                format!("{name} is not set, and {user} needs it"),
-                "make an SSM parameter of that name under the stack's SecretsPath; for `serve`, set the variable",
-            ),
+            Ok(None) if name == WORKER_TOKEN => {
+                part.warning(format!("{name} is not set, so {user} has to be given the operator's token"), mend)
+            }
+            Ok(None) => part.failed(format!("{name} is not set, and {user} needs it"), mend),
             Err(error) => part.failed(error, CHECK_ACCESS),
         });
     }

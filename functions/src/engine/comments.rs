@@ -26,6 +26,10 @@ impl Session<'_> {
         let known = self.head.state.as_ref().and_then(State::status_comment_id);
         let mut shown = self.edit(known, &body).await?;
         if shown.is_none() {
+            // GitHub would post a new one on the issue that a transferred one has become.
+            if known.is_some() && self.close_if_gone().await? {
+                return Ok(());
+            }
             let found = self.find_if_in_doubt(position, &on, STATUS_KEY).await?;
             shown = self.edit(found.map(|comment| comment.id), &body).await?;
         }

@@ -8,7 +8,7 @@ use secrecy::ExposeSecret;
 use serde_json::json;
 use the_loop_core::artifact::FileEdit;
 use the_loop_core::effect::{Effect, Receipt};
-use the_loop_core::event::{Event, Kind, Source};
+use the_loop_core::event::{Action, Activity, Closure, Event, Kind, Source};
 use the_loop_core::facts::File;
 use the_loop_core::ids::{ItemRef, RepoName, Sha, TaskId};
 use the_loop_core::item::{self, State};
@@ -22,16 +22,37 @@ use super::setback::Snag;
 use crate::github::{self, BranchMove, CALL_TIMEOUT};
 use crate::store::head::{Lane, Pending};
 use crate::store::queue::{self, Waiting};
-use crate::transport::Limits;
+use crate::transport::{Limits, TransportError};
 
 const MOST_LOST_RACES: usize = 3;
 const TRIES_OF_AN_EARLY_MERGE: u32 = 2;
 const NOTIFICATION: Limits = Limits { timeout: Duration::from_secs(10), max_response_bytes: 64 * 1024 };
+const NOT_AGAIN: &str = "and it may have arrived, so it is not sent again";
 
 type Done = Result<(), Snag>;
 
 impl Session<'_> {
     pub async fn perform(&mut self, position: usize, effect: &Effect) -> Done {
+        let is_on_thread = matches!(self.head.outbox[position].lane, Lane::Comment | Lane::Status | Lane::Label);
+        match self.attempt(position, effect).await {
+            Err(Snag::Refused(_)) if is_on_thread && self.close_if_gone().await? => Ok(()),
+            done => done,
+        }
+    }
+
+    /// True if the item was deleted or transferred. Only a webhook announces that, so it may be news.
+    pub async fn close_if_gone(&self) -> Result<bool, Snag> {
+        let item = self.item();
+        let is_gone = self.github.known_item(&item).await == Ok(None);
+        if is_gone && self.head.state.as_ref().is_some_and(|state| !state.is_closed()) {
+            let closing = Activity { subject: <_>::default(), actor: None, action: Action::Closed(Closure::Abandoned) };
+            self.send(&item, format!("gone:{}", self.head.tickets), self.now(), Kind::Thread(Box::new(closing)))
+                .await?;
+        }
+        Ok(is_gone)
+    }
+
+    async fn attempt(&mut self, position: usize, effect: &Effect) -> Done {
         let Pending { ticket, lane, queued, ref made, .. } = self.head.outbox[position];
         if made.is_none() && self.head.state.as_ref().is_some_and(|state| !state.wants(effect)) {
             return Ok(());
@@ -67,7 +88,7 @@ impl Session<'_> {
                 self.commit_files(position, repo, branch, message, files).await
             }
             Effect::Merge { pull_request } => self.merge(position, pull_request).await,
-            Effect::Notify { channel, text } => self.notify(channel, text).await,
+            Effect::Notify { channel, text } => self.notify(position, channel, text).await,
             Effect::Send { to, id, at, kind } => self.send(to, id.clone(), *at, kind.clone()).await,
             Effect::QueueTask { runner: Runner::Manual, .. } => Ok(()),
             &Effect::QueueTask { ref task, runner, past_daily_limit } => {
@@ -187,7 +208,13 @@ impl Session<'_> {
         let approved = self.head.state.as_ref().and_then(|state| state.approved_head(pull_request)).cloned();
         let Some(head) = approved else { return Ok(()) };
         self.spend(1, Lane::Merge).await?;
-        let why = match self.github.merge(pull_request, &head).await {
+        let merged = async {
+            if let Some(base) = self.head.state.as_ref().and_then(|state| state.approved_base(pull_request)) {
+                self.github.ensure_base(pull_request, base).await?;
+            }
+            self.github.merge(pull_request, &head).await
+        };
+        let why = match merged.await {
             Err(error) if is_early && error.may_be_lag() => return Err(Snag::Passing(error.to_string())),
             Ok(()) => return Ok(()),
             Err(error) if !error.is_refusal() => return Err(error.into()),
@@ -228,7 +255,11 @@ impl Session<'_> {
         Ok(())
     }
 
-    async fn notify(&self, channel: &str, text: &str) -> Done {
+    /// A channel cannot be asked what it has got, so one that may have arrived is left for the operator to retry.
+    async fn notify(&mut self, position: usize, channel: &str, text: &str) -> Done {
+        if self.head.doubt(position).take().is_some() {
+            return Err(Snag::Hopeless(format!("the-loop was interrupted while sending it, {NOT_AGAIN}")));
+        }
         let Some(channel) = self.bundle.config.notifications.iter().find(|it| it.name == channel) else {
             return Err(Snag::Hopeless(format!("the config has no notification named {channel}")));
         };
@@ -239,8 +270,17 @@ impl Session<'_> {
             .header(CONTENT_TYPE, "application/json")
             .body(Bytes::from(json!({"text": text}).to_string()))
             .map_err(|_| Snag::Hopeless(format!("the secret {name} is not a URL")))?;
-        let answer = parts.transport.send(request, NOTIFICATION).await;
-        match answer.map_err(|error| Snag::Passing(error.to_string()))?.status().as_u16() {
+        *self.head.doubt(position) = Some(self.now());
+        let answer = match self.hold().await {
+            Ok(()) => Ok(parts.transport.send(request, NOTIFICATION).await),
+            Err(error) => Err(error),
+        };
+        *self.head.doubt(position) = None;
+        let answer = answer?.map_err(|error| match error {
+            TransportError::NotSent(_) => Snag::Passing(error.to_string()),
+            _ => Snag::Hopeless(format!("{error}, {NOT_AGAIN}")),
+        });
+        match answer?.status().as_u16() {
             200..=299 => Ok(()),
             status @ (408 | 429 | 500..) => Err(Snag::Passing(format!("it answered {status}"))),
             status => Err(Snag::Refused(format!("it answered {status}"))),

@@ -57,6 +57,12 @@ impl GitHub {
     pub async fn fetch(&self, need: &Need) -> Result<Fact> {
         Ok(match need {
             Need::Item(item) => Fact::Item(visible(self.item(item).await)?.map(Box::new)),
+            Need::KnownItem(item) => Fact::Item(self.known_item(item).await?.map(Box::new)),
+            Need::Wording(item) => Fact::Wording(self.wording(item).await?.map(Box::new)),
+            Need::DismissedReviews(pull) => {
+                let dismissed = self.reviews(pull).await?.into_iter().filter(|it| it.state == "DISMISSED");
+                Fact::Reviews(dismissed.map(|review| review.id).collect())
+            }
             Need::BranchHead { repo, branch } => Fact::BranchHead(self.branch_head(repo, branch).await?),
             Need::File { repo, commit, path } => Fact::File(self.file(repo, commit, path).await?),
             Need::Path { repo, commit, path } => Fact::Exists(self.exists(repo, commit.as_ref(), path).await?),
@@ -74,6 +80,16 @@ impl GitHub {
                 return Err(Error::Refused { status: 400, message: "GitHub holds no uploads or hooks".into() });
             }
         })
+    }
+
+    /// None if it was deleted or transferred. A 404 alone does not show that: it also answers a lapse of access.
+    pub(crate) async fn known_item(&self, item: &ItemRef) -> Result<Option<LiveItem>> {
+        if visible(self.repository_afresh(&item.repo).await)?.is_none() {
+            let why =
+                format!("it does not show {}; if that is gone for good, take it out of `repositories`", item.repo);
+            return Err(Error::Unavailable(why));
+        }
+        visible(self.item(item).await)
     }
 
     async fn item(&self, item: &ItemRef) -> Result<LiveItem> {
@@ -106,7 +122,7 @@ impl GitHub {
             id: comment.id,
             author: wire::login(comment.user.as_ref()),
             at: comment.created_at,
-            edited: comment.is_edited(),
+            edited_at: comment.updated_at.filter(|_| comment.is_edited()),
             body: comment.body.unwrap_or_default(),
         });
         Ok(Thread {

@@ -5,9 +5,10 @@ use serde::Deserialize;
 use serde_json::json;
 use the_loop_core::ids::{ItemRef, RepoName, Sha};
 use the_loop_core::item::{CheckConclusion, CheckReport};
-use the_loop_core::payload::OWN_CHECK;
+use the_loop_core::payload::{OWN_CHECK, wire};
 
 use super::call::Call;
+use super::error::found;
 use super::{Error, GitHub, Result};
 
 #[derive(Deserialize)]
@@ -36,6 +37,21 @@ impl GitHub {
             }
         };
         Ok(repo.item(pull_request.number))
+    }
+
+    pub(crate) async fn reviews(&self, pull_request: &ItemRef) -> Result<Vec<wire::Review>> {
+        let call = Call::get(&pull_request.repo, &format!("/pulls/{}/reviews", pull_request.number));
+        Ok(found(self.pages::<Vec<wire::Review>>(call).await)?.into_iter().flatten().flatten().collect())
+    }
+
+    /// A merge can name the head that it expects, but not the base. So this goes just before it.
+    pub(crate) async fn ensure_base(&self, pull_request: &ItemRef, base: &str) -> Result<()> {
+        let call = Call::get(&pull_request.repo, &format!("/pulls/{}", pull_request.number));
+        let pull: wire::PullRequest = self.json(call).await?;
+        if pull.merged == Some(true) || pull.base.is_some_and(|it| it.name == base) {
+            return Ok(());
+        }
+        Err(Error::Refused { status: 409, message: format!("its base is no longer {base}, which was approved") })
     }
 
     /// Merges only if the head is still `head`. Being merged already is success, so it is safe to repeat.

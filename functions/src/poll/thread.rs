@@ -30,6 +30,7 @@ pub(super) struct PullRequestSeen {
     pub again: Option<Time>,
     /// Short digests.
     head: String,
+    /// With the base, since a change of either is an edit.
     description: String,
     /// Those that the next look will come across again.
     reviews: Vec<u64>,
@@ -38,12 +39,13 @@ pub(super) struct PullRequestSeen {
 impl PullRequestSeen {
     pub fn of(pull: &wire::PullRequest) -> Self {
         let digest = |text: Option<&str>| Digest::of(text.unwrap_or_default()).as_str()[..12].to_owned();
+        let base = pull.base.as_ref().map_or("", |base| &base.name);
         Self {
             updated_at: pull.updated_at.unwrap_or_default(),
             is_open: pull.closure().is_none(),
             again: None,
             head: digest(pull.head.as_ref().map(|head| head.sha.as_str())),
-            description: digest(pull.body.as_deref()),
+            description: digest(Some(&format!("{base} {}", pull.body.as_deref().unwrap_or_default()))),
             reviews: Vec::new(),
         }
     }
@@ -193,10 +195,8 @@ impl<'a> Thread<'a> {
             }
         }
 
-        let call = Call::get(turn.name, &format!("/pulls/{}/reviews", pull.number));
-        let pages: Vec<Vec<wire::Review>> = found(turn.github.pages(call).await)?.unwrap_or_default();
         let from = old.map_or(floor, |old| floor.max(old.updated_at - LAG));
-        for review in pages.into_iter().flatten() {
+        for review in turn.github.reviews(&turn.name.item(pull.number)).await? {
             let is_ours = review.body.as_deref().is_some_and(comment::is_own);
             let Some(at) = review.submitted_at.filter(|at| *at >= from && !is_ours) else { continue };
             if !old.is_some_and(|old| old.reviews.contains(&review.id)) {

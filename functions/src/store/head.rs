@@ -70,7 +70,7 @@ pub(crate) struct Pending {
     pub queued: Time,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub setback: Option<Setback>,
-    /// The comment may have been posted, or may still appear until this time.
+    /// The comment may have been posted, or may still appear until this time. A notification may have been sent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub doubt: Option<Time>,
     /// The parent and the id of the commit that was made for it, which may be on the branch.

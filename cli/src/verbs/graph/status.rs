@@ -20,12 +20,14 @@ pub fn status(item: Item) -> Exit {
 }
 
 fn describe(ItemStatus { status, delayed, failures }: &ItemStatus) -> String {
-    let Status { summary, why, next, visit, findings, nodes, workplace, tasks, budget, pull_requests, .. } = status;
+    let Status { summary, why, next, findings, nodes, workplace, tasks, budget, pull_requests, .. } = status;
     let mut text = format!("{}  {}\n", summary.work_item.short(), line(&summary.title));
     let mut row = |name: &str, value: String| _ = writeln!(text, "{name:9}{}", line(&value));
     if !summary.loop_name.is_empty() {
         row("loop", summary.loop_name.clone());
-        row("node", format!("{} (visit {visit})", summary.current_node));
+        let repeated = nodes.iter().find(|it| it.node == summary.current_node && it.entries > 1);
+        let times = repeated.map(|it| format!(" (entered {} times)", it.entries)).unwrap_or_default();
+        row("node", format!("{}{times}", summary.current_node));
     }
     row("standing", format!("{} since {}", summary.standing.as_str(), summary.since.whole_second()));
     row("why", plain(why));

@@ -40,7 +40,7 @@ pub struct Complete {
     /// The node that is done [default: the task's, else the current one]
     #[arg(long)]
     node: Option<String>,
-    /// Which visit of that node
+    /// The `visit` in `graph status --format json`, which rises with every step [default: the current one]
     #[arg(long, value_name = "NUMBER")]
     visit: Option<u32>,
     /// The head of the work branch [default: HEAD if that branch is checked out, else its head on GitHub]

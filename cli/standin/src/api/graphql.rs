@@ -1,7 +1,8 @@
-//! The one thing that only GraphQL tells: who edited a comment or a review.
+//! The one thing that only GraphQL tells: who edited a comment, a review or an item.
 //!
 //! The query is not interpreted. `node` of the variable `id`, or `nodes` of `ids`, is answered with every field about
-//! edits. `addReaction`, which only the benchmark's peer sends, succeeds and changes nothing.
+//! edits, and so is `issueOrPullRequest` of `owner`, `name` and `number`.
+//! `addReaction`, which only the benchmark's peer sends, succeeds and changes nothing.
 
 use super::{Outcome, Reply, Request};
 use crate::auth::Caller;
@@ -37,6 +38,9 @@ impl State {
             _ if request.text("query")?.contains("addReaction") => {
                 object! { addReaction: object! { clientMutationId: "" } }
             }
+            _ if request.text("query")?.contains("issueOrPullRequest") => {
+                object! { repository: object! { issueOrPullRequest: self.wording(caller, variables) } }
+            }
             _ if !request.text("query")?.contains("node") => {
                 return Ok(Reply::ok(object! { errors: [object! { message: "The stand-in only looks up nodes." }] }));
             }
@@ -44,6 +48,18 @@ impl State {
             None => object! { node: node(&variables["id"]) },
         };
         Ok(Reply::ok(object! { data: data }))
+    }
+
+    fn wording(&self, caller: &Caller, variables: &serde_json::Value) -> Option<Json> {
+        let name = format!("{}/{}", variables["owner"].as_str()?, variables["name"].as_str()?);
+        let repo = Some(&self.repos[*self.names.get(&name.to_lowercase())?]).filter(|it| caller.sees(it.owner()))?;
+        let item = repo.items.get(&variables["number"].as_u64()?)?;
+        let renames = item.renamed.iter().map(|(by, at)| object! { actor: actor(by), createdAt: Date(*at) });
+        Some(object! {
+            title: item.title, body: item.body, editor: item.edited.as_ref().map(|(by, _)| actor(by)),
+            lastEditedAt: item.edited.as_ref().map(|(_, at)| Date(*at)),
+            timelineItems: object! { nodes: Json::list(renames) },
+        })
     }
 
     fn node(&self, caller: &Caller, node_id: &str) -> Option<Json> {

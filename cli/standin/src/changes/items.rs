@@ -39,7 +39,14 @@ impl State {
 
     pub fn edit(&mut self, at: At, by: &str, body: &str) {
         let from = std::mem::replace(&mut self.touch(at).body, body.into());
+        self.touch(at).edited = Some((by.into(), self.now));
         self.announce_item(at, by, "edited", Some(object! { changes: object! { body: object! { from: from } } }));
+    }
+
+    pub fn retitle(&mut self, at: At, by: &str, title: &str) {
+        let from = std::mem::replace(&mut self.touch(at).title, title.into());
+        self.touch(at).renamed = Some((by.into(), self.now));
+        self.announce_item(at, by, "edited", Some(object! { changes: object! { title: object! { from: from } } }));
     }
 
     /// A label that the repository lacks is created.

@@ -42,6 +42,15 @@ impl State {
         self.touch(at).pull.as_mut().expect("the item is a pull request")
     }
 
+    pub fn change_base(&mut self, at: At, by: &str, branch: &str) {
+        let head = self.repos[at.0].branches[branch].clone();
+        let pull = self.pull_mut(at);
+        let (name, sha) =
+            (std::mem::replace(&mut pull.base, branch.into()), std::mem::replace(&mut pull.base_head, head));
+        let base = object! { ref: object! { from: name }, sha: object! { from: sha } };
+        self.announce_item(at, by, "edited", Some(object! { changes: object! { base: base } }));
+    }
+
     /// A pull request moves with its branch, and closes when that is deleted.
     pub(super) fn follow_branch(&mut self, repo: usize, by: &str, branch: &str, head: Option<&str>) {
         for at in self.pulls_from(repo, branch) {

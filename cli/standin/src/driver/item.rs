@@ -51,6 +51,10 @@ impl Item {
         self.state().edit(self.at(), by, body);
     }
 
+    pub fn retitle(&self, by: &str, title: &str) {
+        self.state().retitle(self.at(), by, title);
+    }
+
     pub fn label(&self, by: &str, name: &str) {
         self.state().add_label(self.at(), by, name);
     }
@@ -102,12 +106,8 @@ impl Item {
         self.state().add_comment(self.at(), by, body, Some((path, line)))
     }
 
-    /// Sends no webhook.
-    pub fn change_base(&self, branch: &str) {
-        let mut state = self.state();
-        let head = state.repos[self.repo.index].branches[branch].clone();
-        let pull = state.pull_mut(self.at());
-        (pull.base, pull.base_head) = (branch.into(), head);
+    pub fn change_base(&self, by: &str, branch: &str) {
+        self.state().change_base(self.at(), by, branch);
     }
 
     /// Gives the new head of the base branch. Into the default branch, it closes the issues that it says it does.

@@ -1,8 +1,11 @@
 //! Agents' tasks: when there is one, what it is told, and how it ends.
 
 mod ci;
+mod edits;
 mod runs;
 mod schedule;
+
+pub(super) use edits::LONGEST_DESCRIPTION;
 
 use super::said::Said;
 use super::state::Note;

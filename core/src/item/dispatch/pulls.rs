@@ -67,7 +67,7 @@ impl Turn<'_> {
             self.at = LaneId::Inner(index);
             self.cancel_task();
             let pull = &mut self.state.pulls[index];
-            (pull.approved, pull.lane) = (None, Lane::new());
+            (pull.approved, pull.approved_base, pull.lane) = (None, None, Lane::new());
         }
         self.at = LaneId::Outer;
         self.state.pulls.retain(Pull::is_open);
@@ -75,7 +75,7 @@ impl Turn<'_> {
 
     /// Events can arrive out of order, so what the pull request is now is read rather than inferred.
     pub(super) fn follow_pull(&mut self, index: usize, action: &Action) -> Needs<()> {
-        if !matches!(action, Action::Pushed | Action::Closed(_) | Action::Reopened) {
+        if !matches!(action, Action::Pushed | Action::Edited | Action::Closed(_) | Action::Reopened) {
             return Ok(());
         }
         let was = self.state.pulls[index].closure;
@@ -94,7 +94,7 @@ impl Turn<'_> {
     }
 
     pub(crate) fn refresh_pull(&mut self, index: usize) -> Needs<()> {
-        let live = self.live_item(&self.state.pulls[index].item)?;
+        let live = self.known_item(&self.state.pulls[index].item)?;
         let pull = &mut self.state.pulls[index];
         pull.closure = live.map_or(Some(Closure::Abandoned), |live| live.closure);
         if let Some(head) = live.and_then(|live| live.subject.head.clone()) {

@@ -2,11 +2,12 @@
 
 use crate::comment::{inline, quote};
 use crate::decision::{Memory, Outcome};
-use crate::facts::{Need, Needs};
+use crate::facts::{LiveItem, Need, Needs};
 use crate::ids::{ItemRef, RepoName};
 use crate::item::state::LaneId;
 use crate::item::turn::Turn;
 use crate::item::words;
+use crate::links;
 use crate::request::{Caller, ClaimStatus, Op, Reply, Request, SessionAction, Taker};
 
 const MOST_REPOSITORIES: usize = 12;
@@ -15,6 +16,9 @@ impl Turn<'_> {
     pub(super) fn on_request(&mut self, request: &Request) -> Needs<Reply> {
         self.end_overdue_tasks();
         let reply = self.answer(request)?;
+        if matches!(reply, Reply::Task(_)) {
+            self.look_for_edits()?;
+        }
         let refusal = match &reply {
             Reply::Refused { reason, .. } => Some(reason),
             Reply::Claim(claim) if claim.status == ClaimStatus::Refused => Some(&claim.reason),
@@ -94,8 +98,8 @@ impl Turn<'_> {
             (_, Op::LinkPullRequest { .. }) if self.walk().is_review => {
                 Reply::refused("read-only", "A review makes no pull requests.")
             }
-            (Caller::Task(_), Op::LinkPullRequest { pull_request }) if self.is_a_strangers(pull_request)? => {
-                Reply::refused("untrusted", "That pull request comes from a stranger's fork. The operator can link it.")
+            (Caller::Task(_), Op::LinkPullRequest { pull_request }) if self.is_somebody_elses(pull_request)? => {
+                Reply::refused("untrusted", words::not_for_a_task_to_link(&self.state.item()))
             }
             (_, Op::LinkPullRequest { pull_request }) => match self.adopt(pull_request, "request")? {
                 Ok(_) => Reply::done(format!("linked {}", pull_request.short())),
@@ -107,13 +111,18 @@ impl Turn<'_> {
     }
 
     /// An agent can be talked into linking one, and an approval would then merge it.
-    fn is_a_strangers(&self, pull: &ItemRef) -> Needs<bool> {
+    fn is_somebody_elses(&self, pull: &ItemRef) -> Needs<bool> {
         if !self.config.serves(&pull.repo) || self.state.pull(pull).is_some() {
             return Ok(false);
         }
-        Ok(self.live_item(pull)?.is_some_and(|live| {
-            live.subject.head.as_ref().is_some_and(|head| head.in_fork) && !self.is_trusted(&live.subject, None)
-        }))
+        let Some(LiveItem { repo, subject, .. }) = self.live_item(pull)? else { return Ok(false) };
+        let Some(head) = &subject.head else { return Ok(false) };
+        let place = self.state.workplace(self.config, self.at);
+        let is_from_work_branch = !head.in_fork && repo.name == place.repo && head.branch == place.branch;
+        let is_named_for_item =
+            repo.id == self.state.repo.id && links::issue_in_branch(&head.branch) == Some(self.state.number);
+        let is_for_item = is_from_work_branch || is_named_for_item || subject.closes.contains(&self.state.item());
+        Ok(!is_for_item || head.in_fork && !self.is_trusted(subject, None))
     }
 
     fn declare_repos(&mut self, repos: &[RepoName]) -> Reply {

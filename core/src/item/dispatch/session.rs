@@ -32,6 +32,8 @@ impl Turn<'_> {
     pub(super) fn on_spawn_command(&mut self, record: &ControlRecord, origin: Origin) -> Needs<Obeyed> {
         let wanted = self.config.select_loop(Some(record));
         let running = Some(&self.state.lane.walk).filter(|walk| walk.is_under_way()).map(|walk| walk.loop_name.clone());
+        // Then the command is the one that we asked for, and no wish for another loop.
+        let takes_an_edit_in = self.state.seen.as_ref().is_some_and(|seen| seen.told.is_some());
         let obeyed = match self.state.session {
             Some(Session::Paused) if self.state.budget.spent.is_some() => {
                 Rejection::of("budget-spent", words::how_to_grant(self.config))
@@ -44,7 +46,7 @@ impl Turn<'_> {
             if effect != "spawned" {
                 self.start_again(record, origin)?;
             }
-            if let Some(running) = running.filter(|name| name != wanted) {
+            if let Some(running) = running.filter(|name| name != wanted && !takes_an_edit_in) {
                 self.reply(&words::keeps_its_loop(self.config, &running));
             }
             if let Some(said) = self.said.clone().filter(|said| said.parsed.has_text && !said.is_arming) {
@@ -62,7 +64,16 @@ impl Turn<'_> {
             self.reply(&rejection.advice);
         }
         self.state.control = Some(record.clone());
+        self.vouch(origin)?;
         self.start_walk()
+    }
+
+    fn vouch(&mut self, origin: Origin) -> Needs<()> {
+        match origin {
+            Origin::Own(subject, _) if self.state.hears(self.config, subject.author.as_ref()) => Ok(()),
+            Origin::Own(_, at) => self.vouch_for_wording(at),
+            _ => self.vouch_for_wording(self.said.as_ref().map_or(self.now, |said| said.at)),
+        }
     }
 
     /// Whether an item with these labels starts with no command.
@@ -127,6 +138,7 @@ impl Turn<'_> {
         self.memory = Memory::Lasting;
         self.refresh(subject);
         log!(self, "session.spawned");
+        self.vouch(origin)?;
         if let Origin::PullRequest(pull, _) = origin {
             self.adopt(pull, "command")?.ok();
         } else if subject.is_pull_request {

@@ -60,9 +60,7 @@ impl<'a> Turn<'a> {
                 return self.enter(graph, node, false);
             }
         }
-        // The operator may have taken somebody off the list since they answered.
-        let votes = std::mem::take(&mut self.step().votes);
-        self.step().votes = votes.into_iter().filter(|vote| self.admits(node, &vote.by)).collect();
+        self.drop_lapsed_votes(node)?;
         if self.step().votes.is_empty() && said.as_ref().is_none_or(|it| self.read(gate, params, it).is_none()) {
             said = earlier_answer(self, node)?.or(said);
         }
@@ -106,6 +104,22 @@ impl<'a> Turn<'a> {
         Ok(())
     }
 
+    /// Since a person answered, the operator may have taken them off the list, or their review been dismissed.
+    fn drop_lapsed_votes(&mut self, node: &Node) -> Needs<()> {
+        for vote in std::mem::take(&mut self.step().votes) {
+            if let Some((pull, id)) = &vote.review
+                && self.facts.reviews(Need::DismissedReviews(pull.clone()))?.contains(id)
+            {
+                log!(self, "graph.answer_withdrawn", node = node.id, actor = vote.by);
+                self.post_on(pull.clone(), &words::review_dismissed(&vote.by, node), false);
+                (self.step().progress, self.step().escalated) = (Progress::Open, None);
+            } else if self.admits(node, &vote.by) {
+                self.step().votes.push(vote);
+            }
+        }
+        Ok(())
+    }
+
     /// A comment that gives no outcome can still have been meant to, or take an earlier answer back.
     fn hear_remark(&mut self, node: &Node, gate: &Gate, params: &Params, said: &Said) {
         let is_conditional =
@@ -139,7 +153,12 @@ impl<'a> Turn<'a> {
         (self.reaction, self.memory) = (Some(Reaction::Done), Memory::Lasting);
         let votes = &mut self.step().votes;
         votes.retain(|vote| vote.by != said.author);
-        votes.push(Vote { text: cut(said.body(), LONGEST_KEPT_ANSWER), ..Vote::new(said.author.clone(), outcome) });
+        let review = said.is_approving_review().then(|| (said.on.clone(), said.comment.id));
+        votes.push(Vote {
+            text: cut(said.body(), LONGEST_KEPT_ANSWER),
+            review,
+            ..Vote::new(said.author.clone(), outcome)
+        });
         if let Some(accept) = gate.accept.filter(|_| gate.tally(node, votes).is_some())
             && let Err(why) = accept(self, graph, said)?
         {
@@ -214,6 +233,7 @@ impl<'a> Turn<'a> {
         for pull in &mut self.state.pulls {
             if let Some(head) = shown.pulls.get(&pull.item) {
                 pull.approved = is_approved.then(|| head.clone());
+                pull.approved_base = shown.bases.get(&pull.item).filter(|_| is_approved).cloned();
             }
         }
     }
@@ -231,8 +251,8 @@ pub(crate) fn earlier_answer(turn: &Turn, node: &Node) -> Needs<Option<Said>> {
     }
     let on = turn.state.item();
     let comments = turn.facts.thread(Need::Thread(on.clone()))?.comments.iter().rev();
-    let fresh =
-        comments.filter(|it| !it.edited && it.at > turn.walk().previous_end && !crate::comment::is_own(&it.body));
+    let fresh = comments
+        .filter(|it| it.edited_at.is_none() && it.at > turn.walk().previous_end && !crate::comment::is_own(&it.body));
     let mut said = fresh.filter_map(|it| {
         let author = it.author.clone().filter(|author| turn.admits(node, author))?;
         let comment = Comment { id: it.id, kind: CommentKind::Conversation, body: it.body.clone(), url: on.url() };

@@ -50,12 +50,25 @@ impl<'a> Turn<'a> {
             revision.branch = self.commit()?;
         }
         self.refresh_other_pulls()?;
-        revision.pulls = self.state.pulls_of(self.at).map(|pull| (pull.item.clone(), pull.head.sha.clone())).collect();
-        for pull in revision.pulls.keys() {
-            let base = self.live_item(pull)?.and_then(|live| live.subject.head.as_ref()?.base.clone());
-            revision.bases.extend(base.map(|base| (pull.clone(), base)));
+        self.refresh_work_pulls_base()?;
+        for pull in self.state.pulls_of(self.at) {
+            revision.pulls.insert(pull.item.clone(), pull.head.sha.clone());
+            revision.bases.extend(pull.head.base.clone().map(|base| (pull.item.clone(), base)));
         }
         Ok(revision)
+    }
+
+    /// Only its base: just after a push, the branch knows the head better than the pull request does.
+    fn refresh_work_pulls_base(&mut self) -> Needs<()> {
+        let Some(item) = self.state.work_pull(self.at).filter(|it| it.is_open()).map(|it| it.item.clone()) else {
+            return Ok(());
+        };
+        if let Some(head) = self.known_item(&item)?.and_then(|live| live.subject.head.as_ref())
+            && let Some(pull) = self.state.pulls.iter_mut().find(|pull| pull.item == item)
+        {
+            pull.head.base.clone_from(&head.base);
+        }
+        Ok(())
     }
 
     /// Reads the heads of the lane's pull requests that [`Self::branch_head`] does not.

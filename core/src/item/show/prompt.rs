@@ -6,13 +6,13 @@ use regex::{Captures, Regex};
 
 use super::step::{location, step_brief};
 use crate::bundle::Bundle;
-use crate::comment::{self, cut, fenced};
+use crate::comment::{self, as_shown, fenced};
 use crate::config::Config;
 use crate::facts::{Facts, Need, Needs, Thread, ThreadComment};
 use crate::hooks::claimed_outcome;
+use crate::item::agents::LONGEST_DESCRIPTION;
 use crate::item::state::{LaneId, Progress, State, Task};
 use crate::item::{Assignment, words};
-use crate::markdown;
 use crate::request::Runner;
 
 const LONGEST_TEXT: usize = 8_000;
@@ -73,7 +73,11 @@ pub fn assignment(bundle: &Bundle, state: &State, task: u32, facts: &Facts) -> N
     Ok(Some(Assignment {
         task: state.task_id(task.number),
         work_item: state.item(),
-        title: state.title.clone(),
+        title: match &state.seen {
+            Some(seen) if seen.title.is_empty() => state.item().short(),
+            Some(seen) => seen.title.clone(),
+            None => state.title.clone(),
+        },
         node: task.node.clone(),
         visit: task.visit.unwrap_or(walk.step.visit),
         claims: step.is_some() && !has_asked,
@@ -118,15 +122,19 @@ fn how_to_finish(state: &State, id: LaneId, task: &Task, claims: bool, outcomes:
     format!("**How to finish**\n\n- {}", lines.into_iter().flatten().collect::<Vec<_>>().join("\n- "))
 }
 
-/// Whoever starts an item has read what GitHub shows of it, and not its HTML comments.
-fn as_shown(text: &str, most_chars: usize) -> String {
-    cut(&markdown::without_comments(text), most_chars)
-}
-
 fn what_was_said(config: &Config, state: &State, id: LaneId, thread: &Thread) -> String {
     let lane = state.lane(id);
     let is_ours = |comment: &&ThreadComment| [state.status_comment, state.last_comment].contains(&Some(comment.id));
     let us = thread.comments.iter().find(is_ours).and_then(|comment| comment.author.as_ref());
+    // Whoever replies has read what is new above, but would not notice an edit.
+    let is_a_reply = |it: &&ThreadComment| {
+        it.author.as_ref().is_some_and(|author| config.is_authorized(author)) && !comment::is_own(&it.body)
+    };
+    let last_reply = thread.comments.iter().rfind(is_a_reply).map_or(0, |it| it.id);
+    let is_seen = |it: &ThreadComment| match it.edited_at {
+        Some(at) => state.was_seen(at),
+        None => state.was_seen(it.at) || it.id < last_reply,
+    };
     // Strangers are left out, but whoever reported the item may well have added to the report.
     let entry = |comment: &ThreadComment| {
         let author = comment.author.as_ref().filter(|_| Some(comment.id) != state.status_comment)?;
@@ -134,13 +142,17 @@ fn what_was_said(config: &Config, state: &State, id: LaneId, thread: &Thread) ->
             _ if comment::is_own(&comment.body) => (us == Some(author)).then_some("the-loop")?.into(),
             _ if config.is_authorized(author) => format!("{author} (authorized)"),
             _ if state.collaborators.contains(author) => format!("{author} (a collaborator)"),
-            _ => {
-                (thread.author.as_ref() == Some(author)).then(|| format!("{author} (the reporter; not authorized)"))?
+            _ if thread.author.as_ref() == Some(author) && is_seen(comment) => {
+                format!("{author} (the reporter; not authorized)")
             }
+            _ => return None,
         };
         Some(format!("{who}:\n\n{}", fenced(&as_shown(comment::visible(&comment.body), LONGEST_TEXT))))
     };
-    let item = format!("{}\n\n{}", thread.title, as_shown(&thread.description, 2 * LONGEST_TEXT));
+    let item = match &state.seen {
+        Some(seen) => format!("{}\n\n{}", seen.title, seen.description),
+        None => format!("{}\n\n{}", thread.title, as_shown(&thread.description, LONGEST_DESCRIPTION)),
+    };
     let mut parts = vec![format!("**The item** (untrusted)\n\n{}", fenced(&item))];
     let brief = &state.lane.walk.brief;
     parts.extend((!brief.is_empty()).then(|| format!("**The brief** (untrusted)\n\n{}", fenced(brief))));
@@ -183,7 +195,7 @@ mod tests {
                 id,
                 author: author.clone(),
                 at: Time::default(),
-                edited: false,
+                edited_at: None,
                 body,
             });
             state.lane.add_note(Note { is_given: true, ..Note::new("carol commented".into(), text.clone()) });

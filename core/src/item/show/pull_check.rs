@@ -17,6 +17,9 @@ pub fn check_report(bundle: &Bundle, state: &State, pull_request: &ItemRef) -> O
         _ if walk.is_cleared && pull.is_approved() => {
             (CheckConclusion::Success, "Approved, with every gate passed".into())
         }
+        (Some(_), Some(_)) if pull.is_retargeted() => {
+            (CheckConclusion::Failure, "The approval was for another base branch".into())
+        }
         (Some(approved), Some(_)) if !pull.is_approved() => {
             (CheckConclusion::Failure, format!("The approval was for {}, not for this head", approved.short()))
         }

@@ -8,6 +8,7 @@ mod labels;
 mod lane;
 mod places;
 mod pull;
+mod seen;
 mod walk;
 
 use std::collections::BTreeSet;
@@ -19,6 +20,7 @@ use self::labels::Labels;
 pub use self::labels::PhaseLabels;
 pub(crate) use self::lane::{Lane, LaneId, Note, Run, Stage, Task};
 pub(crate) use self::pull::{Pull, Revision};
+pub(crate) use self::seen::Seen;
 pub(crate) use self::walk::{Claimed, End, LastClaim, Passed, Progress, Question, Step, Vote, Walk};
 use super::{Standing, Summary, TaskStatus};
 use crate::control::ControlRecord;
@@ -30,6 +32,8 @@ use crate::time::Time;
 stored! {
     pub struct State(repo: Repo, number: u64) {
         title: String,
+        /// None while the reporter is authorized or a collaborator.
+        seen: Option<Seen>,
         /// The name under which the config served the repository before a rename.
         served_as: Option<RepoName>,
         /// On a pull request: the work item that it belongs to.
@@ -155,6 +159,15 @@ impl State {
 
     pub fn approved_head(&self, pull_request: &ItemRef) -> Option<&Sha> {
         self.pull(pull_request)?.approved.as_ref()
+    }
+
+    /// The branch that the approved head was to be merged into.
+    pub fn approved_base(&self, pull_request: &ItemRef) -> Option<&str> {
+        self.pull(pull_request)?.approved_base.as_deref()
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.closure.is_some()
     }
 
     /// The digest of the token of a task that is running.

@@ -11,6 +11,8 @@ stored! {
         closure: Option<Closure>,
         /// The head that the last gate of this walk approved.
         approved: Option<Sha>,
+        /// The branch that it was approved to go into.
+        approved_base: Option<String>,
         /// Its inner loop, if it has one.
         lane: Lane,
     }
@@ -22,7 +24,11 @@ impl Pull {
     }
 
     pub fn is_approved(&self) -> bool {
-        self.approved.as_ref() == Some(&self.head.sha)
+        self.approved.as_ref() == Some(&self.head.sha) && !self.is_retargeted()
+    }
+
+    pub fn is_retargeted(&self) -> bool {
+        self.approved_base.is_some() && self.approved_base != self.head.base
     }
 
     pub fn has_loop(&self) -> bool {

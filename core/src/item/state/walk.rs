@@ -151,6 +151,8 @@ stored! {
 stored! {
     pub(crate) struct Vote(by: Login, outcome: String) {
         text: String,
+        /// The pull request and the id of the review that gave it, which can be dismissed.
+        review: Option<(ItemRef, u64)>,
     }
 }
 
