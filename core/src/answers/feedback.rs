@@ -19,6 +19,8 @@ const REFUSALS: &[&str] = &[
 const HOLDS: &[&str] = &["do not merge", "dont merge", "hold off", "hold on"];
 const UNDECIDED: &[&str] = &["not yet", "still reading", "still reviewing", "not approving", "not an approval"];
 const APPROVALS: &[&str] = &["approved", "approve", "lgtm", "looks good", "ship it"];
+/// As in `Approved: no`.
+const DENIALS: &[&str] = &["no", "nope", "not", "false"];
 const TAILS: &[&str] = &["to me", "from me", "now", "overall", "as is", "thanks"];
 const REMARKS: &[&str] = &["but", "consider", "suggestion", "follow-up", "with comments"];
 /// A condition in a sentence with one of these is a condition on going ahead.
@@ -115,7 +117,10 @@ fn requests_changes(sentence: &Sentence) -> bool {
 }
 
 fn approves(sentence: &Sentence) -> bool {
-    sentence.clauses.iter().any(|clause| after_verdict(clause, APPROVALS).is_some_and(is_harmless))
+    let is_denial = |clause: &Clause| strip(clause, DENIALS).is_some_and(<[_]>::is_empty);
+    // From the end, since a denial takes back only what came before it.
+    let mut standing = sentence.clauses.iter().rev().take_while(|clause| !is_denial(clause));
+    standing.any(|clause| after_verdict(clause, APPROVALS).is_some_and(is_harmless))
 }
 
 /// Whether the words after an approval leave it one.
@@ -262,6 +267,7 @@ mod tests {
                 "Looks good. I'm not approving, Dana should.",
                 "Looks good, but this is not an approval",
                 "LGTM. Can you hold off until Monday?",
+                "Approved: no",
             ],
         );
     }
@@ -276,7 +282,10 @@ mod tests {
                 "LGTM. No changes requested here but please fix the title.",
             ],
         );
-        check("approved", &["LGTM. I don't think that it needs changes.", "I am not requesting changes. LGTM"]);
+        check(
+            "approved",
+            &["LGTM. I don't think that it needs changes.", "I am not requesting changes. LGTM", "No, LGTM"],
+        );
     }
 
     #[test]
