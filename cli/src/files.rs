@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use the_loop_core::facts::MAX_ARTIFACT_BYTES;
-use the_loop_functions::api::MOST_UPLOADS;
+use the_loop_core::request::MOST_UPLOADS;
 
 use crate::output;
 
@@ -60,7 +60,6 @@ mod tests {
         for name in ["design.md", "evidence/run.md", ".hidden"] {
             std::fs::write(at(name), name).unwrap();
         }
-        #[cfg(unix)]
         std::os::unix::fs::symlink(at(".hidden"), at("link.md")).unwrap();
         assert_eq!(Vec::from_iter(artifacts(folder.path()).unwrap().into_keys()), ["design.md", "evidence/run.md"]);
         assert!(artifacts(&at("missing")).unwrap().is_empty());

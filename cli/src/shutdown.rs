@@ -2,13 +2,10 @@
 
 use std::io;
 
-#[cfg(unix)]
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-#[cfg(unix)]
 pub struct Signals([Signal; 2]);
 
-#[cfg(unix)]
 impl Signals {
     /// From now on a signal no longer ends the process.
     pub fn listen() -> io::Result<Self> {
@@ -21,19 +18,5 @@ impl Signals {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
         }
-    }
-}
-
-#[cfg(windows)]
-pub struct Signals(tokio::signal::windows::CtrlC);
-
-#[cfg(windows)]
-impl Signals {
-    pub fn listen() -> io::Result<Self> {
-        tokio::signal::windows::ctrl_c().map(Self)
-    }
-
-    pub async fn next(&mut self) {
-        self.0.recv().await;
     }
 }

@@ -117,6 +117,9 @@ pub enum SessionAction {
     Cleanup,
 }
 
+/// Of one claim, and of a whole walk.
+pub const MOST_UPLOADS: usize = 50;
+
 /// An agent's word that its step is done.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -7,14 +7,13 @@ use serde::{Deserialize, Serialize};
 use the_loop_core::diagnostic::quoted;
 use the_loop_core::facts::MAX_ARTIFACT_BYTES;
 use the_loop_core::ids::{RepoName, Sha};
-use the_loop_core::request::{Claim, ClaimResult, Op, Reply, SessionAction, SkipResult};
+use the_loop_core::request::{Claim, ClaimResult, MOST_UPLOADS, Op, Reply, SessionAction, SkipResult};
 
 use super::auth::{Grant, RunSecret};
 use super::error::{Error, Result};
 use super::route::Call;
 use super::target::{Target, unexpected};
 
-pub const MOST_UPLOADS: usize = 50;
 const LONGEST_UPLOAD_NAME: usize = 200;
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

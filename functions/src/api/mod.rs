@@ -17,9 +17,7 @@ use http::Method;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-pub use self::actions::{
-    ClaimBody, Done, ForceBody, MOST_UPLOADS, ReposBody, Retried, RetryBody, SessionBody, SkipBody, TextBody,
-};
+pub use self::actions::{ClaimBody, Done, ForceBody, ReposBody, Retried, RetryBody, SessionBody, SkipBody, TextBody};
 pub use self::auth::{Bearer, Grant, Role, is_for_a_task, random_token};
 pub use self::config::{PushBody, RollbackBody};
 pub use self::error::{BUSY, Error, PENDING, Problem, Result};

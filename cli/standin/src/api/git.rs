@@ -13,23 +13,12 @@ use crate::json::{Json, NULL, object};
 const MAX_INLINE_BYTES: usize = 1 << 20;
 
 impl Scope<'_> {
-    pub(super) fn list_branches(&self) -> Reply {
-        let branches = Vec::from_iter(&self.repository().branches);
-        self.request.page(&branches, |(name, head)| self.state.branch(self.repo, name, head))
-    }
-
     pub(super) fn get_ref(&self, branch: &str) -> Outcome {
         match self.repository().branches.get(branch) {
             Some(head) => Ok(Reply::ok(self.state.git_ref(self.repo, branch, head))),
             None if self.repository().branches.is_empty() => Err(refusal(409, "Git Repository is empty.")),
             None => Err(not_found()),
         }
-    }
-
-    pub(super) fn matching_refs(&self, prefix: &str) -> Reply {
-        let matching =
-            self.repository().branches.iter().filter(|(name, _)| format!("heads/{name}").starts_with(prefix));
-        Reply::ok(Json::list(matching.map(|(name, head)| self.state.git_ref(self.repo, name, head))))
     }
 
     pub(super) fn create_ref(&mut self) -> Outcome {

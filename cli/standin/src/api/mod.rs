@@ -103,11 +103,9 @@ impl Scope<'_> {
             }
             ("PUT", ["pulls", number, "merge"]) => self.merge(self.pull(number)?),
 
-            ("GET", ["branches"]) => Ok(self.list_branches()),
             ("GET", ["contents", path @ ..]) => self.contents(&path.join("/")),
             ("GET", ["compare", range @ ..]) => self.compare(&range.join("/")),
             ("GET", ["git", "ref", "heads", branch @ ..]) => self.get_ref(&branch.join("/")),
-            ("GET", ["git", "matching-refs", prefix @ ..]) => Ok(self.matching_refs(&prefix.join("/"))),
             ("POST", ["git", "refs"]) => self.create_ref(),
             ("PATCH", ["git", "refs", "heads", branch @ ..]) => self.update_ref(&branch.join("/")),
             ("GET", ["git", "commits", sha]) => {

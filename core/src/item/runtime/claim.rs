@@ -6,9 +6,7 @@ use crate::hooks::claimed_outcome;
 use crate::item::state::{Claimed, LastClaim, Progress, Session, Task};
 use crate::item::turn::Turn;
 use crate::item::words;
-use crate::request::{Claim, ClaimResult, ClaimStatus, Runner};
-
-const MOST_UPLOADS: usize = 50;
+use crate::request::{Claim, ClaimResult, ClaimStatus, MOST_UPLOADS, Runner};
 
 impl Turn<'_> {
     /// `task` is the claiming task's number; None for the operator.
