@@ -16,7 +16,7 @@ use tokio::process::{Child, Command};
 use super::{SECRET, TRIAGE_CONFIG, TRIAGE_GRAPH, US, WORKER};
 
 /// Only a test that is about to fail waits this long.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(300);
 
 pub struct Machine {
     pub github: StandIn,
@@ -115,8 +115,11 @@ impl Machine {
 
     pub async fn until(&self, what: &str, mut has_happened: impl AsyncFnMut() -> bool) {
         let wait = async {
+            // Ever less often, or on a busy machine the looking would starve what is waited for.
+            let mut pause = Duration::from_millis(10);
             while !has_happened().await {
-                tokio::time::sleep(Duration::from_millis(10)).await;
+                tokio::time::sleep(pause).await;
+                pause = (pause * 9 / 8).min(Duration::from_millis(250));
             }
         };
         assert!(tokio::time::timeout(PATIENCE, wait).await.is_ok(), "never saw {what}; serve said:\n{}", self.log());
