@@ -66,6 +66,9 @@ Resources:
         - {AttributeName: dsk, AttributeType: S}
         - {AttributeName: lpk, AttributeType: S}
         - {AttributeName: lsk, AttributeType: S}
+        - {AttributeName: rpk, AttributeType: S}
+        - {AttributeName: gpk, AttributeType: S}
+        - {AttributeName: bpk, AttributeType: S}
       KeySchema: [{AttributeName: pk, KeyType: HASH}, {AttributeName: sk, KeyType: RANGE}]
       LocalSecondaryIndexes:
         - IndexName: order
@@ -77,6 +80,15 @@ Resources:
           Projection: {ProjectionType: KEYS_ONLY}
         - IndexName: list
           KeySchema: [{AttributeName: lpk, KeyType: HASH}, {AttributeName: lsk, KeyType: RANGE}]
+          Projection: {ProjectionType: INCLUDE, NonKeyAttributes: [v, card]}
+        - IndexName: by-repo
+          KeySchema: [{AttributeName: rpk, KeyType: HASH}, {AttributeName: lsk, KeyType: RANGE}]
+          Projection: {ProjectionType: INCLUDE, NonKeyAttributes: [v, card]}
+        - IndexName: by-loop
+          KeySchema: [{AttributeName: gpk, KeyType: HASH}, {AttributeName: lsk, KeyType: RANGE}]
+          Projection: {ProjectionType: INCLUDE, NonKeyAttributes: [v, card]}
+        - IndexName: by-both
+          KeySchema: [{AttributeName: bpk, KeyType: HASH}, {AttributeName: lsk, KeyType: RANGE}]
           Projection: {ProjectionType: INCLUDE, NonKeyAttributes: [v, card]}
       TimeToLiveSpecification: {AttributeName: ttl, Enabled: true}
       StreamSpecification: {StreamViewType: KEYS_ONLY}
@@ -189,8 +201,8 @@ Resources:
       CodeUri: ../target/lambda/dispatch/bootstrap.zip
       Role: !GetAtt DispatchRole.Arn
       Timeout: 65
-      # This and `poll` mostly wait for GitHub, and waiting is billed by the megabyte.
-      MemorySize: 256
+      # It mostly waits for GitHub, and waiting is billed by the megabyte.
+      MemorySize: 128
       Events:
         NewMail:
           Type: DynamoDB

@@ -3,6 +3,7 @@
 //! `THE_LOOP_WRITE_FORMATS=1 cargo test --workspace --test system formats` writes the fixture of the present format.
 //! Once a format has been released, its fixture never changes.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,7 @@ use serde_json::Value;
 use the_loop_core::request::RunReport;
 use the_loop_core::time::Time;
 use the_loop_functions::engine::{ListQuery, LogQuery};
-use the_loop_functions::table::{Condition, FORMAT, Key, Row, Table};
+use the_loop_functions::table::{Condition, FORMAT, Filter, Key, Row, Table};
 use the_loop_standin::{Fault, Item};
 
 use crate::engine::rig::*;
@@ -26,6 +27,8 @@ struct Stored {
     order: Option<String>,
     due: Option<(String, String)>,
     listed: Option<(String, String, Value)>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    filtered: BTreeMap<Filter, String>,
     body: Value,
 }
 
@@ -39,6 +42,7 @@ impl Stored {
             order: row.order,
             due: row.due.map(|place| (place.partition, place.sort)),
             listed: row.listed.map(|(place, card)| (place.partition, place.sort, json(&card))),
+            filtered: row.filtered,
             body: json(&row.body),
         }
     }
@@ -53,6 +57,7 @@ impl Stored {
             order: self.order,
             due: self.due.map(|(partition, sort)| Key::new(partition, sort)),
             listed: self.listed.map(|(partition, sort, card)| (Key::new(partition, sort), card.to_string())),
+            filtered: self.filtered,
         }
     }
 }

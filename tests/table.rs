@@ -3,7 +3,7 @@
 use the_loop_core::time::Time;
 use the_loop_embedded::Embedded;
 use the_loop_functions::table::Condition::{Absent, Always, Revision};
-use the_loop_functions::table::{DynamoTable, Index, Key, MemoryTable, Query, Row, Table, TableError, Write};
+use the_loop_functions::table::{DynamoTable, Filter, Index, Key, MemoryTable, Query, Row, Table, TableError, Write};
 
 fn row(partition: &str, sort: &str) -> Row {
     Row::new(Key::new(partition, sort), &sort)
@@ -79,12 +79,18 @@ async fn indexes_follow_their_rows(table: &dyn Table) {
         order: Some(place.into()),
         due: Some(Key::new("due", place)),
         listed: Some((Key::new("list", place), format!("\"card of {sort}\""))),
+        filtered: Filter::ALL.map(|filter| (filter, format!("{filter:?} {sort}"))).into(),
         ..row("i", sort)
     };
     table.write(&[Write::Put(indexed("a", "2"), Absent), Write::Put(indexed("b", "1"), Absent)]).await.unwrap();
     let ordered = table.query(&Query::prefix(Index::Order, "i", "", 10)).await.unwrap();
     assert_eq!(ordered, [indexed("b", "1"), indexed("a", "2")]);
     assert_eq!(bodies(table, Query::prefix(Index::List, "list", "", 10)).await, ["card of b", "card of a"]);
+    for filter in Filter::ALL {
+        let of_a = Query::prefix(Index::Filtered(filter), format!("{filter:?} a"), "", 10);
+        assert_eq!(bodies(table, of_a.clone()).await, ["card of a"]);
+        assert_eq!(bodies(table, Query { after: Some("2".into()), ..of_a }).await, [""; 0]);
+    }
 
     table.write(&[Write::Put(indexed("a", "0"), Always), Write::Put(row("i", "b"), Always)]).await.unwrap();
     assert_eq!(bodies(table, Query::prefix(Index::Order, "i", "", 10)).await, ["a"]);

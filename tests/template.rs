@@ -15,7 +15,7 @@ fn resources() -> Value {
 #[test]
 fn the_table_has_the_keys_and_indexes_that_the_code_uses() {
     let table = &resources()["Table"]["Properties"];
-    let schemas = [Index::Primary, Index::Order, Index::Due, Index::List].map(Index::schema);
+    let schemas: Vec<_> = [Index::Primary].into_iter().chain(Index::SECONDARY).map(Index::schema).collect();
     let keys = |it: &IndexSchema| json!([{"AttributeName": it.partition, "KeyType": "HASH"}, {"AttributeName": it.sort, "KeyType": "RANGE"}]);
     let indexes = |are_global: bool| {
         let index = |it: &IndexSchema| {

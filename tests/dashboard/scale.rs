@@ -17,7 +17,7 @@ async fn multiply(world: &World, copies: usize) {
             let card = card.replace("octo/app#1", &format!("octo/app#{}", n + 100));
             let listed = Some((Key::new(&place.partition, format!("{}{n}", place.sort)), card));
             let key = Key::new(format!("{}-{n}", row.key.partition), &row.key.sort);
-            world.table.put(Row { listed, ..Row::new(key, &()) }, Condition::Absent).await.unwrap();
+            world.table.put(Row { key, listed, ..row.clone() }, Condition::Absent).await.unwrap();
         }
     }
 }

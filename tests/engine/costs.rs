@@ -43,7 +43,7 @@ async fn from_gate_to_gate_takes_five_writes_to_github_and_no_read() {
     let issue = rig.start().await;
     let usage = cost_of(&rig, &issue, "alice", "approved").await;
     assert_eq!(rig.github.counts(), Counts { reads: 0, writes: 5, not_modified: 0 });
-    assert_eq!(usage, Usage { requests: 7, read_units: 4, write_units: 35 });
+    assert_eq!(usage, Usage { requests: 7, read_units: 4, write_units: 29 });
     assert_eq!(rig.node(&issue).await, "two");
 }
 

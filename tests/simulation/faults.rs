@@ -11,7 +11,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use http::{Request, Response};
 use the_loop_functions::engine::Engine;
-use the_loop_functions::table::{Condition, Index, Key, Query, Row, Table, TableError, Write};
+use the_loop_functions::table::{Condition, Key, Query, Row, Table, TableError, Write};
 use the_loop_functions::transport::{Limits, Transport, TransportError};
 use tokio::time::sleep;
 
@@ -95,7 +95,7 @@ impl Table for Fate {
     async fn query(&self, query: &Query) -> Result<Vec<Row>, TableError> {
         self.reach_table().await?;
         let mut rows = self.run.world.table.query(query).await?;
-        if matches!(query.index, Index::Due | Index::List) {
+        if query.index.schema().is_global() {
             let earlier = self.stale.lock().unwrap().insert(query.partition.clone(), rows.clone());
             if self.run.befalls("stale index", 100) {
                 rows = earlier.unwrap_or_default();

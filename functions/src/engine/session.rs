@@ -11,7 +11,6 @@ use super::dispatch::Slice;
 use super::{Engine, Result};
 use crate::github::{CALL_TIMEOUT, GitHub};
 use crate::store::head::{self, Head, Lane, Lease};
-use crate::store::lists;
 use crate::table::{Row, Table, TableError, Write};
 
 const PAUSES_AFTER_CONFLICT: [u64; 3] = [5, 20, 80];
@@ -97,10 +96,8 @@ impl<'a> Session<'a> {
 
     async fn store(&mut self, mut head: Head, others: Vec<Write>, leased: bool) -> Result<()> {
         head.lease = leased.then_some(Lease { holder: self.slice.holder, until: self.slice.end });
-        let row = head.row(self.key, self.now());
-        let refiled = lists::refile(head.state.as_ref(), &row, self.stored.as_ref());
-        let mut writes = vec![row.replacing(self.stored.as_ref())];
-        writes.extend(self.along.iter().cloned().chain(others).chain(refiled));
+        let mut writes = vec![head.row(self.key, self.now()).replacing(self.stored.as_ref())];
+        writes.extend(self.along.iter().cloned().chain(others));
         // Until the answer is in, we cannot count on the lease, and may have one to give back.
         self.is_dirty |= std::mem::take(&mut self.holds_lease);
         self.has_held_lease |= leased;

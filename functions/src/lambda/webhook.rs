@@ -1,7 +1,7 @@
 //! API Gateway or a function URL brings a delivery from GitHub.
 
 use std::convert::Infallible;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
 use lambda_http::{Request, service_fn};
@@ -15,18 +15,25 @@ use crate::store;
 use crate::table::Table;
 use crate::webhook::{Answer, Receiver};
 
+const LONGEST_CONNECT: Duration = Duration::from_secs(1);
+
 pub async fn main(environment: Environment) -> anyhow::Result<()> {
     let (table, secrets) = (environment.table(), environment.secrets()?);
-    secrets.require(WEBHOOK_SECRET).await?;
+    // The first delivery then finds the connection open. If this fails, that delivery opens its own.
+    let connect = tokio::time::timeout(LONGEST_CONNECT, store::connect(&table));
+    tokio::join!(secrets.require(WEBHOOK_SECRET), connect).0?;
     let receiver = Receiver { secrets, secret_name: WEBHOOK_SECRET.into() };
     let (environment, table, receiver) = (&environment, &table, &receiver);
     let handler = service_fn(|request: Request| async move {
         let start = Instant::now();
         let answer = handle(receiver, table, &request, SystemClock.now()).await;
-        environment.measure(&[
-            (Metric::AcknowledgementTime, start.elapsed().as_secs_f64() * 1000.0),
-            (Metric::DeliveriesNotStored, f64::from(answer == Answer::Unavailable)),
-        ]);
+        // Most deliveries only announce our own writes, and wait for nothing.
+        if answer != Answer::Ignored {
+            environment.measure(&[
+                (Metric::AcknowledgementTime, start.elapsed().as_secs_f64() * 1000.0),
+                (Metric::DeliveriesNotStored, f64::from(answer == Answer::Unavailable)),
+            ]);
+        }
         Ok::<_, Infallible>(answer.response().map(lambda_http::Body::from))
     });
     lambda_http::run(handler).await.map_err(|error| anyhow!(error))

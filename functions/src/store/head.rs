@@ -182,12 +182,8 @@ impl Head {
             self.lease.map(|lease| lease.until).or_else(|| self.next_effect_at().into_iter().chain(self.timer()).min());
         // Left to expire rather than deleted, so that nobody who read it long ago meets the same revision again.
         let is_empty = self.state.is_none() && self.outbox.is_empty();
-        Row {
-            due: due.map(|at| due::place(at, &key)),
-            listed: self.state.as_ref().and_then(|state| lists::listing(state, &key)),
-            expires: expiry(Memory::Brief, now).filter(|_| is_empty),
-            ..Row::new(key, self)
-        }
+        let (due, expires) = (due.map(|at| due::place(at, &key)), expiry(Memory::Brief, now).filter(|_| is_empty));
+        lists::file(Row { due, expires, ..Row::new(key, self) }, self.state.as_ref())
     }
 
     /// The effects that wait for no other, with their positions.

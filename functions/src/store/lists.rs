@@ -7,7 +7,7 @@ use the_loop_core::ids::{Digest, ItemRef, RepoName};
 use the_loop_core::item::{Standing, State, Summary};
 
 use super::{LARGEST_PAGE, Page, Result, page_size, place};
-use crate::table::{Condition, Index, Key, Query, Row, Table, Write, to_json};
+use crate::table::{Filter, Index, Key, Query, Row, Table, to_json};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -41,34 +41,28 @@ pub struct Position {
     pub node: String,
 }
 
-fn partition(standing: Standing, repo: Option<&RepoName>, loop_name: Option<&str>) -> String {
-    match (repo, loop_name) {
-        (None, None) => format!("standing#{}", standing.as_str()),
-        // A digest, because a filter can be longer than a key.
-        filter => format!("standing#{}#{}", standing.as_str(), &Digest::of(to_json(&filter)).as_str()[..16]),
-    }
+/// The index and the partition that hold exactly these items.
+fn list(standing: Standing, repo: Option<&RepoName>, loop_name: Option<&str>) -> (Option<Filter>, String) {
+    let filter = match (repo, loop_name) {
+        (None, None) => return (None, format!("standing#{}", standing.as_str())),
+        (Some(_), None) => Filter::Repo,
+        (None, Some(_)) => Filter::Loop,
+        (Some(_), Some(_)) => Filter::Both,
+    };
+    // A digest, because a filter can be longer than a key.
+    (Some(filter), Digest::of(to_json(&(standing, repo, loop_name))).as_str()[..16].to_owned())
 }
 
-pub(super) fn listing(state: &State, row: &Key) -> Option<(Key, String)> {
-    let summary = state.summary()?;
-    let place = Key::new(partition(summary.standing, None, None), place(summary.since, row));
+/// The item's head, with its place in each list that shows it.
+pub(super) fn file(head: Row, state: Option<&State>) -> Row {
+    let Some((state, summary)) = state.and_then(|state| Some((state, state.summary()?))) else { return head };
+    let (standing, repo, loop_name) = (summary.standing, Some(&summary.work_item.repo), Some(&*summary.loop_name));
+    let narrower = [(repo, None), (None, loop_name), (repo, loop_name)].map(|(repo, name)| list(standing, repo, name));
+    let filtered = narrower.into_iter().filter_map(|(filter, partition)| Some((filter?, partition))).collect();
+    let place = Key::new(list(standing, None, None).1, place(summary.since, &head.key));
     let positions = state.positions().into_iter().map(|(name, node)| (name.into(), node.into())).collect();
-    Some((place, to_json(&Card { summary, positions, has_open_pull: state.has_open_pull() })))
-}
-
-/// A row has one place in the index, so the filtered lists take a row each. They are stored with the `head`.
-pub(crate) fn refile(state: Option<&State>, head: &Row, stored: Option<&Row>) -> Vec<Write> {
-    let has_moved = head.listed.as_ref() != stored.and_then(|row| row.listed.as_ref());
-    let (true, Some(summary), Some((place, card))) = (has_moved, state.and_then(State::summary), &head.listed) else {
-        return Vec::new();
-    };
-    let (repo, loop_name) = (Some(&summary.work_item.repo), Some(summary.loop_name.as_str()));
-    let filters = [("list#repo", repo, None), ("list#loop", None, loop_name), ("list#both", repo, loop_name)];
-    let file = |(name, repo, loop_name)| {
-        let listed = Some((Key::new(partition(summary.standing, repo, loop_name), &place.sort), card.clone()));
-        Write::Put(Row { listed, ..Row::new(Key::new(&head.key.partition, name), &()) }, Condition::Always)
-    };
-    filters.map(file).into()
+    let card = to_json(&Card { summary, positions, has_open_pull: state.has_open_pull() });
+    Row { listed: Some((place, card)), filtered, ..head }
 }
 
 pub(crate) async fn summaries(table: &dyn Table, query: &ListQuery) -> Result<Page<Summary>> {
@@ -116,16 +110,17 @@ async fn cards(table: &dyn Table, query: &ListQuery) -> Result<Page<Card>> {
         .filter(|standing| query.standings.is_empty() || query.standings.contains(standing));
     let (mut items, mut last) = (Vec::new(), None);
     for standing in standings {
-        let list = partition(standing, query.repo.as_ref(), query.loop_name.as_deref());
+        let (filter, partition) = list(standing, query.repo.as_ref(), query.loop_name.as_deref());
+        let index = filter.map_or(Index::List, Index::Filtered);
         let after = resume.filter(|(name, _)| *name == standing.as_str()).map(|(_, sort)| sort.to_owned());
         // One row more than fits tells whether there is a next page.
-        let all = Query::prefix(Index::List, list, "", limit + 1 - items.len());
+        let all = Query::prefix(index, partition, "", limit + 1 - items.len());
         for row in table.query(&Query { after, descending: !standing.is_live(), ..all }).await? {
             if items.len() == limit {
                 return Ok(Page { items, next: last });
             }
             items.push(row.read()?);
-            last = row.place(Index::List).map(|place| format!("{}.{}", standing.as_str(), place.sort));
+            last = row.place(index).map(|place| format!("{}.{}", standing.as_str(), place.sort));
         }
     }
     Ok(Page { items, next: None })

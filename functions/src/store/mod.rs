@@ -23,7 +23,7 @@ pub use self::failures::Failure;
 pub use self::lists::{ListQuery, Position};
 pub use self::log::{LogQuery, LogRecord};
 pub use self::mail::{MAIL_PREFIX, post};
-use crate::table::{Key, TableError};
+use crate::table::{Key, Table, TableError};
 
 type Result<T> = std::result::Result<T, TableError>;
 
@@ -42,6 +42,11 @@ pub struct Page<T> {
 /// The mailbox that a row with this partition key belongs to.
 pub fn mailbox_of(partition: &str) -> Option<ItemKey> {
     partition.strip_prefix(ITEM_PREFIX)?.parse().ok()
+}
+
+/// Opens the connection to the table, by reading a row that no mailbox has.
+pub(crate) async fn connect(table: &dyn Table) -> Result<()> {
+    table.get(&Key::new(ITEM_PREFIX, "none")).await.map(drop)
 }
 
 fn partition(key: &ItemKey) -> String {

@@ -13,7 +13,7 @@ use aws_sdk_dynamodb::{Client, Error};
 use the_loop_core::time::Time;
 
 use super::schema::{BODY, CARD, EXPIRES, FORMAT, IndexSchema, PARTITION, REVISION, SORT};
-use super::{Condition, Index, Key, Query, Row, Table, TableError, Write, check_limits};
+use super::{Condition, Filter, Index, Key, Query, Row, Table, TableError, Write, check_limits};
 
 type Attributes = HashMap<String, AttributeValue>;
 
@@ -253,18 +253,27 @@ fn decode(mut attributes: Attributes, index: Index) -> Row {
         Some(AttributeValue::S(value) | AttributeValue::N(value)) => Some(value),
         _ => None,
     };
-    let [key, due, listed] = [Index::Primary, Index::Due, Index::List]
+    // An index gives its own keys and no other's.
+    let list = if index.holds_listed_json() { index } else { Index::List };
+    let [key, due, listed] = [Index::Primary, Index::Due, list]
         .map(|index| Some(Key::new(take(index.schema().partition)?, take(index.schema().sort)?)));
     let card = take(CARD);
+    let filtered = match (index, &listed) {
+        (Index::Filtered(filter), Some(place)) => [(filter, place.partition.clone())].into(),
+        _ => (Filter::ALL.into_iter())
+            .filter_map(|filter| Some((filter, take(Index::Filtered(filter).schema().partition)?)))
+            .collect(),
+    };
     Row {
         key: key.unwrap_or_else(|| Key::new("", "")),
         format: take(FORMAT).and_then(|n| n.parse().ok()).unwrap_or_default(),
         revision: take(REVISION).and_then(|n| n.parse().ok()).unwrap_or_default(),
-        body: if index == Index::List { card.clone() } else { take(BODY) }.unwrap_or_default(),
+        body: if index.holds_listed_json() { card.clone() } else { take(BODY) }.unwrap_or_default(),
         expires: take(EXPIRES).and_then(|n| n.parse().ok()).map(Time::from_seconds),
         order: take(Index::Order.schema().sort),
         due,
         listed: listed.map(|place| (place, card.unwrap_or_default())),
+        filtered,
     }
 }
 

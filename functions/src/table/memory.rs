@@ -115,7 +115,7 @@ impl Contents {
             self.usage.write_units += match index {
                 Index::Primary => 0,
                 _ if was != is => usize::from(was.is_some()) + usize::from(is.is_some()),
-                Index::List => usize::from(old_card != new_card),
+                _ if index.holds_listed_json() && is.is_some() => usize::from(old_card != new_card),
                 _ => 0,
             };
             if let Some(place) = was {
@@ -137,8 +137,11 @@ fn project(row: &Row, index: Index) -> Row {
     let bare = Row::bare(row.key.clone());
     match (index, &row.listed) {
         (Index::Due, _) => Row { due: row.due.clone(), ..bare },
-        (Index::List, Some((_, card))) => {
-            Row { format: row.format, body: card.clone(), listed: row.listed.clone(), ..bare }
+        (Index::List | Index::Filtered(_), Some((_, card))) => {
+            let listed = row.place(index).map(|place| (place, card.clone()));
+            let mut filtered = row.filtered.clone();
+            filtered.retain(|filter, _| index == Index::Filtered(*filter));
+            Row { format: row.format, body: card.clone(), listed, filtered, ..bare }
         }
         _ => row.clone(),
     }

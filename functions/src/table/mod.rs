@@ -7,11 +7,12 @@ mod dynamo;
 mod memory;
 pub mod schema;
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use async_trait::async_trait;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use the_loop_core::time::Time;
 
 pub use dynamo::DynamoTable;
@@ -103,6 +104,8 @@ pub struct Row {
     pub due: Option<Key>,
     /// Its place in [`Index::List`], and the JSON that the index holds instead of the body.
     pub listed: Option<(Key, String)>,
+    /// Its partition in each [`Index::Filtered`] that it is in. The sort key and the JSON are those of `listed`.
+    pub filtered: BTreeMap<Filter, String>,
 }
 
 impl Row {
@@ -131,6 +134,7 @@ impl Row {
             Index::Order => self.order.as_ref().map(|order| Key::new(&self.key.partition, order)),
             Index::Due => self.due.clone(),
             Index::List => self.listed.as_ref().map(|(place, _)| place.clone()),
+            Index::Filtered(filter) => Some(Key::new(self.filtered.get(&filter)?, &self.listed.as_ref()?.0.sort)),
         }
     }
 
@@ -143,10 +147,12 @@ impl Row {
             + self.order.as_ref().map_or(0, String::len)
             + self.due.as_ref().map_or(0, Key::bytes)
             + self.listed.as_ref().map_or(0, |(place, card)| place.bytes() + card.len())
+            + self.filtered.values().map(String::len).sum::<usize>()
     }
 
     fn bare(key: Key) -> Self {
-        Self { key, format: 0, revision: 0, body: String::new(), expires: None, order: None, due: None, listed: None }
+        let (body, filtered) = Default::default();
+        Self { key, format: 0, revision: 0, body, expires: None, order: None, due: None, listed: None, filtered }
     }
 }
 
@@ -164,10 +170,31 @@ pub enum Index {
     Due,
     /// Lists. It lags, and its rows have the listed JSON for a body and no revision.
     List,
+    /// As `List`, for work items in narrower lists.
+    Filtered(Filter),
 }
 
 impl Index {
-    pub const SECONDARY: [Self; 3] = [Self::Order, Self::Due, Self::List];
+    pub const SECONDARY: [Self; 6] = {
+        let [repo, of_loop, both] = Filter::ALL;
+        [Self::Order, Self::Due, Self::List, Self::Filtered(repo), Self::Filtered(of_loop), Self::Filtered(both)]
+    };
+
+    fn holds_listed_json(self) -> bool {
+        matches!(self, Self::List | Self::Filtered(_))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Filter {
+    Repo,
+    Loop,
+    Both,
+}
+
+impl Filter {
+    pub const ALL: [Self; 3] = [Self::Repo, Self::Loop, Self::Both];
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

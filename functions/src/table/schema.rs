@@ -1,6 +1,6 @@
 //! The table's attributes and indexes. A deployment's template must declare the same.
 
-use super::Index;
+use super::{Filter, Index};
 
 pub const PARTITION: &str = "pk";
 pub const SORT: &str = "sk";
@@ -36,7 +36,14 @@ impl Index {
             Self::Primary => IndexSchema { name: None, partition: PARTITION, sort: SORT, includes: &[] },
             Self::Order => IndexSchema { name: Some("order"), partition: PARTITION, sort: "osk", includes: &[] },
             Self::Due => IndexSchema { name: Some("due"), partition: "dpk", sort: "dsk", includes: &[] },
-            Self::List => IndexSchema { name: Some("list"), partition: "lpk", sort: "lsk", includes: &[FORMAT, CARD] },
+            Self::List => list("list", "lpk"),
+            Self::Filtered(Filter::Repo) => list("by-repo", "rpk"),
+            Self::Filtered(Filter::Loop) => list("by-loop", "gpk"),
+            Self::Filtered(Filter::Both) => list("by-both", "bpk"),
         }
     }
+}
+
+const fn list(name: &'static str, partition: &'static str) -> IndexSchema {
+    IndexSchema { name: Some(name), partition, sort: "lsk", includes: &[FORMAT, CARD] }
 }
