@@ -25,10 +25,10 @@ const fn aspect(name: &'static str, shape: Shape, summary: &'static str, observe
 
 pub(super) static ASPECTS: &[Aspect] = &[
     aspect("node", Shape::Name, "Where the item stands.", |world| {
-        world.status().map(|it| it.summary.current_node).into_iter().filter(|it| !it.is_empty()).collect()
+        world.summary().map(|it| it.current_node).into_iter().filter(|it| !it.is_empty()).collect()
     }),
     aspect("loop", Shape::Text, "The loop that it walks.", |world| {
-        world.status().map(|it| it.summary.loop_name).into_iter().filter(|it| !it.is_empty()).collect()
+        world.summary().map(|it| it.loop_name).into_iter().filter(|it| !it.is_empty()).collect()
     }),
     aspect(
         "standing",

@@ -20,6 +20,8 @@ pub(super) struct GitHub {
     pub items: BTreeMap<u64, Item>,
     /// The work branch, oldest first.
     pub commits: Vec<Commit>,
+    /// By path from the repository's root: each commit that changed the file, and its text from then on.
+    files: BTreeMap<String, BTreeMap<usize, Option<String>>>,
     given: Given,
     last_id: u64,
 }
@@ -41,8 +43,6 @@ impl Item {
 #[derive(Clone)]
 pub(super) struct Commit {
     pub sha: Sha,
-    /// By path from the repository's root.
-    pub files: BTreeMap<String, String>,
     pub checks: BTreeMap<String, CheckState>,
     pub own_check: Option<CheckConclusion>,
 }
@@ -50,7 +50,14 @@ pub(super) struct Commit {
 impl GitHub {
     pub fn new(repo: Repo, given: &Given) -> Self {
         let issue = Item { labels: given.labels.iter().cloned().collect(), ..Item::opened_by(&given.author) };
-        Self { repo, items: [(ISSUE, issue)].into(), commits: Vec::new(), given: given.clone(), last_id: 0 }
+        Self {
+            repo,
+            items: [(ISSUE, issue)].into(),
+            commits: Vec::new(),
+            files: BTreeMap::new(),
+            given: given.clone(),
+            last_id: 0,
+        }
     }
 
     pub fn branch(&self) -> String {
@@ -79,17 +86,21 @@ impl GitHub {
 
     /// `changes` are by path from the repository's root.
     pub fn commit(&mut self, changes: Changes) -> Sha {
-        let mut files = self.head().map(|head| head.files.clone()).unwrap_or_default();
         for (path, text) in changes {
-            match text {
-                Some(text) => files.insert(path, text),
-                None => files.remove(&path),
-            };
+            self.files.entry(path).or_default().insert(self.commits.len(), text);
         }
         let digest = Digest::of(self.commits.len().to_string());
         let sha: Sha = digest.as_str()[..40].parse().expect("a digest is hex");
-        self.commits.push(Commit { sha: sha.clone(), files, checks: BTreeMap::new(), own_check: None });
+        self.commits.push(Commit { sha: sha.clone(), checks: BTreeMap::new(), own_check: None });
         sha
+    }
+
+    fn position(&self, sha: &Sha) -> Option<usize> {
+        self.commits.iter().rposition(|commit| commit.sha == *sha)
+    }
+
+    pub fn text(&self, commit: &Sha, path: &str) -> Option<&String> {
+        self.files.get(path)?.range(..=self.position(commit)?).next_back()?.1.as_ref()
     }
 
     pub fn subject(&self, number: u64) -> Option<Subject> {
@@ -108,7 +119,6 @@ impl GitHub {
 
     /// None for what GitHub is never asked.
     pub fn fetch(&self, need: &Need) -> Option<Fact> {
-        let at = |sha: &Sha| self.commits.iter().find(|commit| commit.sha == *sha);
         let comments = || self.items.values().flat_map(|item| &item.comments);
         Some(match need {
             Need::Item(item) | Need::KnownItem(item) => Fact::Item(self.subject(item.number).map(|subject| {
@@ -126,13 +136,14 @@ impl GitHub {
             Need::BranchHead { branch, .. } => {
                 Fact::BranchHead(self.head().filter(|_| *branch == self.branch()).map(|head| head.sha.clone()))
             }
-            Need::File { commit, path, .. } => Fact::File(file(at(commit).and_then(|it| it.files.get(path)))),
+            Need::File { commit, path, .. } => Fact::File(file(self.text(commit, path))),
             Need::Path { commit, path, .. } => {
-                let mut paths = commit.iter().filter_map(at).flat_map(|commit| commit.files.keys());
-                Fact::Exists(paths.any(|it| it == path || it.starts_with(&format!("{path}/"))))
+                let folder = format!("{path}/");
+                let mut within = self.files.keys().filter(|it| *it == path || it.starts_with(&folder));
+                Fact::Exists(commit.as_ref().is_some_and(|commit| within.any(|it| self.text(commit, it).is_some())))
             }
             Need::Checks { commit, .. } => {
-                let checks = at(commit).into_iter().flat_map(|commit| &commit.checks);
+                let checks = self.position(commit).into_iter().flat_map(|at| &self.commits[at].checks);
                 Fact::Checks(checks.map(|(name, &state)| Check { name: name.clone(), state, url: None }).collect())
             }
             Need::AnyCi(_) => Fact::Exists(self.given.has_ci),

@@ -15,7 +15,7 @@ use crate::facts::{Fact, Facts, Need, Needs};
 use crate::graph::SKIPPED;
 use crate::ids::{Digest, Login, Repo, RepoName, Sha};
 use crate::item::state::LaneId;
-use crate::item::{self, Input, State, Status};
+use crate::item::{self, Input, State, Status, Summary};
 use crate::request::{Caller, ClaimStatus, Op, Reply, Request};
 use crate::time::Time;
 
@@ -78,6 +78,10 @@ impl<'a> World<'a> {
 
     pub fn state(&self) -> Option<&State> {
         self.states.get(&self.watched())
+    }
+
+    pub fn summary(&self) -> Option<Summary> {
+        self.state()?.summary()
     }
 
     pub fn status(&self) -> Option<Status> {
@@ -229,8 +233,9 @@ impl<'a> World<'a> {
             }
             Effect::Commit { files, .. } => {
                 let head = self.github.head()?;
-                let edited =
-                    files.iter().filter_map(|it| Some((it.path.clone(), Some(it.apply(head.files.get(&it.path)?)?))));
+                let edited = files
+                    .iter()
+                    .filter_map(|it| Some((it.path.clone(), Some(it.apply(self.github.text(&head.sha, &it.path)?)?))));
                 let (parent, changes) = (head.sha.clone(), edited.collect::<Changes>());
                 return (!changes.is_empty()).then(|| Receipt::Committed { parent, commit: self.push(changes) });
             }
