@@ -16,6 +16,8 @@ use crate::time::Time;
 /// Never quotes the payload, so it is safe to log.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BadPayload {
+    #[error("the payload is not UTF-8")]
+    NotText,
     #[error("the payload is not valid JSON (line {line}, column {column})")]
     Json { line: usize, column: usize },
     #[error("the payload has a missing or mistyped field (line {line}, column {column})")]
@@ -46,15 +48,17 @@ fn handled_actions(event_name: &str) -> Option<&'static [&'static str]> {
 
 /// The event in a webhook delivery, or None if there is nothing to act on. `now` dates what GitHub does not.
 pub fn reduce(event_name: &str, delivery: &str, json: &[u8], now: Time) -> Result<Option<Event>, BadPayload> {
+    // Checked once here, which is quicker than for each key.
+    let json = std::str::from_utf8(json).map_err(|_| BadPayload::NotText)?;
     let Some(actions) = handled_actions(event_name) else {
-        serde_json::from_slice::<IgnoredAny>(json)?;
+        serde_json::from_str::<IgnoredAny>(json)?;
         return Ok(None);
     };
-    let mut payload: Payload = match serde_json::from_slice(json) {
+    let mut payload: Payload = match serde_json::from_str(json) {
         Ok(payload) => payload,
         Err(error) => {
             // Only what we would have acted on has to be in shape.
-            let Outline { action, repository } = serde_json::from_slice(json)?;
+            let Outline { action, repository } = serde_json::from_str(json)?;
             return if repository.is_some() && actions.contains(&&*action) { Err(error.into()) } else { Ok(None) };
         }
     };
@@ -73,7 +77,7 @@ pub fn reduce(event_name: &str, delivery: &str, json: &[u8], now: Time) -> Resul
         "check_run" => Ok(origin.check_run(&required(payload.check_run, "check_run")?, None, now)),
         "status" => {
             // A status is the payload itself rather than a field of it.
-            let status: wire::Status = serde_json::from_slice(json)?;
+            let status: wire::Status = serde_json::from_str(json)?;
             Ok(origin.status(&status, required(status.sha.clone(), "sha")?, None, now))
         }
         _ => payload.thread(event_name, &origin, now),
