@@ -70,6 +70,48 @@ async fn skips_take_effect_one_by_one_and_only_ahead_of_the_walk() {
     issue.is_at("design").await;
 }
 
+const TWO_GATES: &str = "
+nodes:
+  - {id: work, entry: [deliver-assignment]}
+  - {id: sign-off, actor: human, entry: [request-review], exit: [classify-feedback]}
+  - {id: audit, actor: human, skippable: true, entry: [request-review], exit: [classify-feedback]}
+  - {id: complete, terminal: true, entry: [merge-pull-requests]}
+edges:
+  - {from: work, to: sign-off, on: pass}
+  - {from: sign-off, to: audit, on: approved}
+  - {from: sign-off, to: audit, on: approved-with-comments}
+  - {from: sign-off, to: work, on: changes-requested}
+  - {from: audit, to: complete, on: approved}
+  - {from: audit, to: complete, on: approved-with-comments}
+  - {from: audit, to: complete, on: skipped}
+  - {from: audit, to: work, on: changes-requested}
+";
+
+#[tokio::test(start_paused = true)]
+async fn a_skip_that_makes_the_open_gate_merge_makes_it_say_so() {
+    let (issue, pull) = with_graph(TWO_GATES).in_review().await;
+    issue.post::<SkipResult>("/item/skip", &json!({"nodes": ["audit"], "reason": "A typo"})).await.unwrap();
+    issue.hears("Approving merges");
+    issue.comment("alice", "approved").await;
+    assert!(pull.item.is_merged());
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_approval_does_not_merge_because_the_config_changed_after_the_question() {
+    for before in [ours(PLANS, ASKS).routing("mergeOnApproval: false"), with_graph(TWO_GATES)] {
+        let (issue, pull) = before.in_review().await;
+        let push = json!({"config": CONFIG, "files": {"ours.yaml": graph(PLANS, ASKS)}});
+        issue.world.operator().post::<serde_json::Value>("/config/push", &(), &push).await.unwrap();
+        issue.world.pass(2 * MINUTE).await;
+        issue.comment("alice", "approved").await;
+        let said = issue.replies().join("\n");
+        assert!(said.contains("it would now merge") && said.contains("Approving merges"), "{said}");
+        assert!(!pull.item.is_merged());
+        issue.comment("alice", "approved").await;
+        assert!(pull.item.is_merged());
+    }
+}
+
 #[tokio::test(start_paused = true)]
 async fn a_declared_repository_holds_the_step_until_it_has_a_pull_request() {
     let (world, _) = with_a_library(&graph("exit: [await-inner-loops]", ASKS), Delivery::Webhooks).await;

@@ -1,7 +1,6 @@
 use super::{Behaviour, Context, Declaration, Kind, Mode, Outcomes, Param, Params, Stands, Verdict};
 use crate::comment::inline;
 use crate::facts::Needs;
-use crate::item::runtime::approval_reach;
 use crate::item::words;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -74,16 +73,12 @@ fn reading_list(cx: &Context) -> Vec<String> {
 
 /// Says so if an answer here can merge something.
 pub(super) fn merge_notice(cx: &Context) -> Option<String> {
-    let (walk, state) = (cx.turn.walk(), &cx.turn.state);
-    let merging: Vec<_> =
-        cx.graph.chain_outcomes(cx.node).filter(|it| approval_reach(walk, cx.graph, cx.node, it).merges).collect();
-    let pulls: Vec<_> =
-        state.pulls_of(cx.turn.at).filter(|pull| pull.is_open()).map(|pull| pull.item.short()).collect();
+    let merging = cx.turn.merging_answers(cx.graph, cx.node);
+    let pulls = cx.turn.state.pulls_of(cx.turn.at).filter(|pull| pull.is_open());
+    let pulls: Vec<_> = pulls.map(|pull| pull.item.short()).collect();
     let answer = match cx.node.gate().map(|call| call.name()) {
         Some(name) if name == super::choose::HOOK.name => format!("Choosing {}", merging.join(" or ")),
         _ => "Approving".into(),
     };
-    let is_so =
-        cx.turn.config.merge_on_approval && walk.step.shown.is_some() && !merging.is_empty() && !pulls.is_empty();
-    is_so.then(|| format!("{answer} merges {}, unless it changes first.", pulls.join(" and ")))
+    (!merging.is_empty()).then(|| format!("{answer} merges {}, unless it changes first.", pulls.join(" and ")))
 }

@@ -21,6 +21,7 @@ pub enum Uncounted {
     WrongThread(ItemRef),
     TooEarly,
     WorkChanged,
+    NowMerges,
     ForTheAgent,
     OtherCommit { seen: Sha, shown: Sha },
 }
@@ -32,6 +33,7 @@ impl Uncounted {
             Self::WrongThread(_) => "wrong-thread",
             Self::TooEarly => "too-early",
             Self::WorkChanged => "work-changed",
+            Self::NowMerges => "now-merges",
             Self::ForTheAgent => "for-the-agent",
             Self::OtherCommit { .. } => "other-commit",
         }
@@ -46,6 +48,7 @@ pub fn uncounted(why: &Uncounted, gate: &Node) -> String {
         Uncounted::WorkChanged => {
             "the work has changed since the question. The checks run again, and then it asks anew.".into()
         }
+        Uncounted::NowMerges => "it would now merge, which the question did not say. It asks anew.".into(),
         Uncounted::ForTheAgent => {
             "it went to the agent, which had asked a question. To answer here, say it again.".into()
         }

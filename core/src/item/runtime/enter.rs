@@ -47,6 +47,7 @@ impl<'a> Turn<'a> {
             log!(self, "graph.parked", node = node.id, via = "entry");
             if Gate::of(node).is_some_and(|(gate, _)| gate.is_about_the_work) && !self.walk().is_review {
                 self.step().shown = Some(self.live_revision(graph, node)?);
+                self.step().could_merge = !self.merging_answers(graph, node).is_empty();
                 self.approve_heads(false);
                 if self.wait_for_inner_loops(graph, node) {
                     return Ok(());

@@ -85,11 +85,16 @@ impl<'a> Turn<'a> {
 
         // Sending work back is safe whatever has become of it.
         let outcome = answer.as_ref().map(|(_, it)| it.clone()).or_else(|| gate.tally(node, &self.step().votes));
-        if (outcome.is_none() || outcome.as_deref() != gate.rejection) && self.has_work_changed(graph, node)? {
+        if (outcome.is_none() || outcome.as_deref() != gate.rejection)
+            && let Some(change) = self.change_since_the_question(graph, node)?
+        {
             if answer.is_some() {
-                self.refuse_answer(Uncounted::WorkChanged.as_str(), &words::uncounted(&Uncounted::WorkChanged, node));
+                self.refuse_answer(change.as_str(), &words::uncounted(&change, node));
             }
-            return self.recheck(graph, node);
+            return match change {
+                Uncounted::NowMerges => self.enter(graph, node, false),
+                _ => self.recheck(graph, node),
+            };
         }
         if let Some((said, outcome)) = answer
             && !self.count(graph, node, gate, said, outcome)?
@@ -102,6 +107,15 @@ impl<'a> Turn<'a> {
             (self.step().progress, self.step().look_at) = (Progress::Open, None);
         }
         Ok(())
+    }
+
+    /// A skip or a new config can make an answer merge, which the question did not say.
+    fn change_since_the_question(&mut self, graph: &Graph, node: &Node) -> Needs<Option<Uncounted>> {
+        if self.has_work_changed(graph, node)? {
+            return Ok(Some(Uncounted::WorkChanged));
+        }
+        let now_merges = !self.step().could_merge && !self.merging_answers(graph, node).is_empty();
+        Ok(now_merges.then_some(Uncounted::NowMerges))
     }
 
     /// Since a person answered, the operator may have taken them off the list, or their review been dismissed.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use crate::graph::{Graph, Node, SKIPPED};
 use crate::hooks::{Gate, merge_pull_requests};
 use crate::item::state::Walk;
+use crate::item::turn::Turn;
 
 /// What can follow from an answer with no other gate in between.
 #[derive(Clone, Copy, Default)]
@@ -12,6 +13,20 @@ pub(crate) struct Reach {
     /// The walk can succeed, or merge: this is the last word that a person has.
     pub ends: bool,
     pub merges: bool,
+}
+
+impl Turn<'_> {
+    /// The answers at the current gate that would merge a pull request.
+    pub(crate) fn merging_answers<'g>(&self, graph: &'g Graph, gate: &'g Node) -> Vec<&'g str> {
+        let walk = self.walk();
+        let has_work = walk.step.shown.is_some() && self.state.pulls_of(self.at).any(|pull| pull.is_open());
+        let merges = |outcome: &&str| approval_reach(walk, graph, gate, outcome).merges;
+        if has_work && self.config.merge_on_approval {
+            graph.chain_outcomes(gate).filter(merges).collect()
+        } else {
+            Vec::new()
+        }
+    }
 }
 
 pub(crate) fn approval_reach(walk: &Walk, graph: &Graph, gate_node: &Node, outcome: &str) -> Reach {

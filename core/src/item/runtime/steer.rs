@@ -88,6 +88,10 @@ impl<'a> Turn<'a> {
             log!(self, "graph.skips_declared", via = "cli", nodes = result.declared, actor = operator, reason = reason);
             let nodes = words::names(&result.declared);
             self.post(&format!("{} skipped {nodes}: {}", words::operator(operator), inline(&reason)));
+            // It may have become the last gate.
+            if self.is_at_gate() {
+                self.look_again(self.at);
+            }
         }
         Reply::Skips(result)
     }

@@ -97,6 +97,8 @@ stored! {
         escalated: Option<String>,
         question: Option<Question>,
         shown: Option<Revision>,
+        /// When the gate asked, an answer could merge what it showed.
+        could_merge: bool,
         /// The gate takes no approval until its checks have run again and it has asked anew.
         is_outdated: bool,
         votes: Vec<Vote>,
