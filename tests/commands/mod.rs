@@ -1,5 +1,6 @@
 //! What people type in comments, and what it does.
 
+mod callers;
 mod choosing;
 mod reading;
 mod roster;

@@ -55,7 +55,6 @@ impl Turn<'_> {
             Caller::Operator { name } => words::operator(name),
             _ => "The agent".into(),
         };
-        let is_own_task = |task: &u32| matches!(caller, Caller::Service) || *caller == Caller::Task(*task);
         Ok(match (caller, op) {
             (Caller::Operator { name }, Op::Control { action, word }) => {
                 self.on_control(*action, word.as_deref(), name)?
@@ -63,8 +62,8 @@ impl Turn<'_> {
             (Caller::Service, Op::Admit { task }) => self.admit(*task),
             (Caller::Service, Op::DailyLimitReached { task }) => self.on_daily_limit(*task),
             (Caller::Service, Op::Take { task, token, taker }) => self.take(*task, token, taker),
-            (_, Op::Heartbeat { task }) if is_own_task(task) => self.heartbeat(*task),
-            (_, Op::Finish { task, report }) if is_own_task(task) => self.finish(*task, report),
+            (Caller::Service, Op::Heartbeat { task }) => self.heartbeat(*task),
+            (Caller::Service, Op::Finish { task, report }) => self.finish(*task, report),
             (Caller::Service, Op::MergeRefused { pull_request, why }) => {
                 log!(self, "graph.merge_refused", pull_request = pull_request);
                 self.post(&format!("GitHub would not merge {}: {}", pull_request.short(), inline(why)));
