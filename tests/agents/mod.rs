@@ -5,6 +5,7 @@ mod ci;
 mod deadlines;
 mod edits;
 mod hosted;
+mod identity;
 mod misled;
 mod prompts;
 mod runs;

@@ -189,3 +189,23 @@ async fn a_pull_request_whose_own_loop_was_stopped_still_learns_that_it_closed()
     pull.close("alice").await;
     assert_eq!(pull.status().await.summary.standing, Standing::Closed);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_closing_ends_the_session_even_if_the_item_is_open_again_when_we_hear_of_it() {
+    let world = Setup::triage().start().await;
+    let issue = at_work(&world).await;
+    issue.item.close("carol");
+    tokio::time::sleep(MINUTE).await;
+    issue.item.reopen("carol");
+    world.settle().await;
+    assert_eq!(issue.status().await.summary.standing, Standing::Stopped);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_item_that_is_closed_before_any_walk_has_no_known_outcome() {
+    let world = Setup::triage().start().await;
+    let issue = world.open_issue("carol", "It crashes").await;
+    issue.comment("alice", "the-loop add-collaborator @dave").await;
+    issue.close("alice").await;
+    assert_eq!(logged(&issue, "work_item.ended", "outcome").await, ["unknown"]);
+}

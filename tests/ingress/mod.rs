@@ -4,6 +4,7 @@ mod closing;
 mod coupling;
 mod deliveries;
 mod links;
+mod relaying;
 mod results;
 
 use crate::harness::{Thread, World};

@@ -342,3 +342,12 @@ fn a_loop_lists_the_keywords_that_select_it_today() {
     let guests = ["team-audit", REVIEW_LOOP, "team-triage", ADHOC_LOOP].map(|name| config.is_guest(name));
     assert_eq!(guests, [true, true, false, false]);
 }
+
+#[test]
+fn the_limits_on_graphs_and_keywords_are_reached_before_they_refuse() {
+    let graphs = |count| json!(Vec::from_iter((0..count).map(|n| json!({"name": format!("g{n}"), "path": "g.yaml"}))));
+    let keyword = "routing.control.keywords.start";
+    assert_eq!(parse(&at("graphs", &graphs(2000).to_string())).graphs.len(), 2000);
+    assert_eq!(parse(&at(keyword, &"é".repeat(100))).vocabulary.parse(&"é".repeat(100)).words, ["start"]);
+    refuses("too-large", &[("graphs", &graphs(2001).to_string()), (keyword, &"é".repeat(101))]);
+}

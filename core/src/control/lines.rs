@@ -18,12 +18,12 @@ fn unindented(line: &str) -> Option<&str> {
     Some(&line[spaces..]).filter(|rest| spaces < 4 && !rest.starts_with('\t'))
 }
 
-/// Every line that is not empty, with its offset.
+/// Every line, with its offset. A CRLF gives an empty one too.
 pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut next = 0;
-    memchr2_iter(b'\n', b'\r', text.as_bytes()).chain([text.len()]).filter_map(move |end| {
+    memchr2_iter(b'\n', b'\r', text.as_bytes()).chain([text.len()]).map(move |end| {
         let start = std::mem::replace(&mut next, end + 1);
-        (start < end).then(|| (start, &text[start..end]))
+        (start, &text[start..end])
     })
 }
 

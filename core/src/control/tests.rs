@@ -100,6 +100,7 @@ fn a_later_line_counts_unless_a_fence_or_html_comment_is_open() {
         (" ```\n", true),
         ("\n<!-- open\n", false),
         ("\n<!-- shut -->\n", true),
+        ("\n<details>\n", true),
         ("\n<!--\n```\n-->\n", true),
         ("\n```\n<!--\n```\n", true),
         ("\nprose <!--\n", true),
@@ -121,6 +122,10 @@ fn a_further_keyword_on_a_keyword_line_counts_outside_backticks() {
             ("the-loop start `a` the-loop stop `b`", "start stop"),
             ("the-loop start `the-loop do` then the-loop stop", "start stop"),
             ("the-loop start ` the-loop stop", "start stop"),
+            ("the-loop start ``the-loop stop``", "start"),
+            ("the-loop start `` the-loop stop `", "start stop"),
+            ("the-loop start `` the-loop stop ```", "start stop"),
+            ("the-loop start `` and `the-loop stop`", "start"),
             ("the-loop stop, the-loop do NOT merge", "stop"),
             ("the-loop do not, the-loop stop", ""),
             ("the-loop do\nnot now", "do"),
@@ -128,6 +133,7 @@ fn a_further_keyword_on_a_keyword_line_counts_outside_backticks() {
         ],
     );
     check("renamed-keywords.yaml", &[("@bot halt /go", "stop start"), ("/go fast /go faster", "fast start")]);
+    check("{keywords: {stop: '`halt`'}}", &[("the-loop start `halt`", "start stop")]);
 }
 
 #[test]

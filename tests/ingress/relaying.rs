@@ -1,0 +1,44 @@
+//! Whether a pull request hears its own events, or its issue does.
+
+use the_loop_core::decision::Memory;
+use the_loop_core::item::{Input, decide};
+use the_loop_core::payload;
+
+use super::open_pull;
+use crate::commands::{at_work, logged};
+use crate::harness::Setup;
+
+#[tokio::test(start_paused = true)]
+async fn a_label_starts_the_pull_request_itself_when_the_issue_in_its_branch_name_does_not_exist() {
+    let world = Setup::new("routing: {authorizedUsers: [alice], control: {requireStartCommand: false}}").start().await;
+    let pull = open_pull(&world, "carol", "issue-285-tidy", "").await;
+    pull.label("alice", "the-loop: auto-execute").await;
+    pull.expect("Which steps does this need?");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_command_on_a_pull_request_that_was_once_reviewed_is_for_its_issue_alone() {
+    let world = Setup::triage().start().await;
+    let issue = at_work(&world).await;
+    let pull = open_pull(&world, "alice", "fix", "Fixes #1").await;
+    for command in ["the-loop review", "the-loop cleanup", "the-loop triage"] {
+        pull.comment("alice", command).await;
+    }
+    assert_eq!(logged(&pull, "graph.started", "name").await, ["pdlc-review-loop"]);
+    pull.replies();
+    issue.replies();
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_strangers_comment_is_remembered_only_briefly() {
+    let world = Setup::triage().start().await;
+    let pull = open_pull(&world, "alice", "fix", "Fixes #9").await;
+    let bundle = world.engine().bundle().await.unwrap();
+    for (author, memory) in [("carol", Memory::Brief), ("alice", Memory::Month)] {
+        pull.item.comment(author, "A remark");
+        let webhook = world.github.take_webhooks().remove(0);
+        let event = payload::reduce(webhook.event, "", &webhook.body, world.now()).unwrap().unwrap();
+        let input = Input { bundle: &bundle, state: None, event: &event, now: world.now(), facts: &Default::default() };
+        assert_eq!(decide(&input).unwrap().memory, memory);
+    }
+}
