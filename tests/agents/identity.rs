@@ -42,7 +42,7 @@ impl Site {
         let setup = Setup::triage().routing("agents: {runner: github-actions, timeoutMinutes: 300}");
         let world = setup.elsewhere(issuer.router().layer(from_fn(watch))).start().await;
         world.repo.push("alice", "main", &[(".github/workflows/the-loop.yml", "on: workflow_dispatch")]);
-        world.github.on_request(move |call| fault.clone().filter(|_| call.path.ends_with("/dispatches")));
+        world.github.on_request(move |call| fault.filter(|_| call.path.ends_with("/dispatches")));
         let issue = world.open_issue("carol", "It crashes").await;
         issue.comment("alice", "the-loop triage").await;
         world.pass(5 * SECOND).await;
