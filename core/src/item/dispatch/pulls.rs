@@ -92,14 +92,4 @@ impl Turn<'_> {
         self.on_push(lane, &head);
         Ok(())
     }
-
-    pub(crate) fn refresh_pull(&mut self, index: usize) -> Needs<()> {
-        let live = self.known_item(&self.state.pulls[index].item)?;
-        let pull = &mut self.state.pulls[index];
-        pull.closure = live.map_or(Some(Closure::Abandoned), |live| live.closure);
-        if let Some(head) = live.and_then(|live| live.subject.head.clone()) {
-            pull.head = head;
-        }
-        Ok(())
-    }
 }

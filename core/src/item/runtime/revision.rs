@@ -71,6 +71,16 @@ impl<'a> Turn<'a> {
         Ok(())
     }
 
+    pub(crate) fn refresh_pull(&mut self, index: usize) -> Needs<()> {
+        let live = self.known_item(&self.state.pulls[index].item)?;
+        let pull = &mut self.state.pulls[index];
+        pull.closure = live.map_or(Some(Closure::Abandoned), |live| live.closure);
+        if let Some(head) = live.and_then(|live| live.subject.head.clone()) {
+            pull.head = head;
+        }
+        Ok(())
+    }
+
     /// Reads the heads of the lane's pull requests that [`Self::branch_head`] does not.
     pub(crate) fn refresh_other_pulls(&mut self) -> Needs<()> {
         let work_pull = self.state.work_pull(self.at).map(|pull| pull.item.clone());
