@@ -120,3 +120,13 @@ async fn a_second_signal_ends_the_agent_and_frees_its_step_at_once() {
     until_ended(&site).await;
     site.until_tasks(&issue, &["failed", "queued"]).await;
 }
+
+#[tokio::test]
+async fn an_agent_that_has_used_up_its_comments_is_still_claimed_for_and_summarized() {
+    let site = Site::new().await;
+    let _worker =
+        site.worker(r#"while "$0" comment -m Busy; do :; done; touch done; echo All done > .the-loop-run/summary.md"#);
+    let issue = site.issue("the-loop do");
+    site.until_tasks(&issue, &["done"]).await;
+    site.until_reply(&issue, "All done").await;
+}

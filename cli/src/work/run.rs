@@ -165,8 +165,12 @@ impl Run<'_> {
         }
 
         // Before the claim, so that people read it before the gate that follows asks them.
-        if let Some(body) = self.report.summary.take() {
-            self.client.post::<Done>("/item/comment", &(), &TextBody { body }).await?;
+        if let Some(body) = self.report.summary.clone() {
+            match self.client.post::<Done>("/item/comment", &(), &TextBody { body }).await {
+                Ok(_) => self.report.summary = None,
+                // The agent may have used up the task's comments.
+                Err(error) => tracing::warn!(%error, "the summary will go with the run's report"),
+            }
         }
         if let Some(question) = question {
             self.client.post::<Done>("/item/ask", &(), &TextBody { body: self.redact(&question) }).await?;
