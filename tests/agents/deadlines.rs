@@ -32,6 +32,23 @@ async fn a_gate_reminds_once_then_escalates_and_can_still_be_answered() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_reminder_does_not_go_to_the_repository_that_took_the_name() {
+    let world = world_where("sign-off", "remindAfter: 2h", "").await;
+    let issue = triaged(&world).await;
+    reach_the_gate(&issue, None).await;
+    world.repo.rename("alice", "octo/private");
+    let namesake = world.github.create_repo("octo/app").open_issue("carol", "Unrelated", "");
+    world.pass(3 * HOUR).await;
+    assert_eq!(namesake.comments().len(), 0);
+    let failures = world.engine().failures(None, None, 0).await.unwrap().items;
+    assert!(failures[0].error.contains("octo/app is now another repository"), "{failures:?}");
+
+    issue.comment("carol", "Any news?").await;
+    world.pass(2 * HOUR).await;
+    issue.expect("A reminder");
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_timeout_takes_its_edge_and_ends_the_run() {
     let edge = "  - {from: investigate, to: sign-off, on: timeout}\n";
     let world = world_where("investigate", "timeout: 1m", edge).await;

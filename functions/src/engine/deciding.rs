@@ -105,6 +105,7 @@ impl Session<'_> {
     }
 
     async fn apply(&mut self, event: &Event, letter: Option<&Letter>) -> Result<Option<Snag>> {
+        self.is_name_fresh |= matches!(event.source, Source::Webhook { .. } | Source::Poll);
         let decision = match guarded(self.engine, self.slice.cut_off, self.decide(event)).await {
             Ok(decision) => decision,
             Err(snag) => return Ok(Some(snag)),
@@ -116,6 +117,9 @@ impl Session<'_> {
     }
 
     async fn decide(&self, event: &Event) -> std::result::Result<Decision, Snag> {
+        if event.kind == Kind::Tick && !self.is_name_fresh {
+            self.check_name().await?;
+        }
         let (bundle, state, now) = (&*self.bundle, self.head.state.as_ref(), self.now());
         let decided = self.engine.with_facts(bundle, |facts| item::decide(&Input { bundle, state, event, now, facts }));
         let mut decision = decided.await?;
@@ -130,6 +134,17 @@ impl Session<'_> {
             decision.effects.extend(self.unused_slot(event, decision.state.as_ref().or(state)));
         }
         Ok(decision)
+    }
+
+    /// GitHub is called by name, and while a timer ran the name may have passed to another repository.
+    async fn check_name(&self) -> std::result::Result<(), Snag> {
+        let name = &self.head.repo.name;
+        match self.github.repository(name).await {
+            Ok(found) if found.repo.id != self.key.repo_id => {
+                Err(Snag::Hopeless(format!("{name} is now another repository; comment on the item under its new name")))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Frees the slot that came with a turn which the item did not take.

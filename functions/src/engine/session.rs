@@ -32,6 +32,8 @@ pub(super) struct Session<'a> {
     pub has_held_lease: bool,
     /// Writes to GitHub that are granted and not yet made.
     pub credit: u32,
+    /// An event from GitHub has just given the repository's name.
+    pub is_name_fresh: bool,
     stored: Option<Row>,
 }
 
@@ -62,6 +64,7 @@ impl<'a> Session<'a> {
             holds_lease: false,
             has_held_lease: abandoned.is_some(),
             credit: 0,
+            is_name_fresh: false,
             stored,
         }))
     }
