@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use the_loop_core::ids::Digest;
 use the_loop_core::request::{ClaimStatus, RunReport, Taker};
 use the_loop_functions::api::{Grant, Upload};
 
@@ -60,6 +61,22 @@ async fn a_guests_artifacts_go_up_with_one_claim_and_come_back_to_the_next_task(
     let agent = world.client(&world.lease().await.unwrap().grant.task_token);
     assert_eq!(agent.get::<Upload>("/task/upload", &[("name", "notes.md")]).await.unwrap().text, "# Notes\n");
     assert_eq!(rejection(agent.get::<Upload>("/task/upload", &[("name", "other.md")]).await).0, 404);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_task_cannot_fill_the_bucket_with_claims_that_are_refused() {
+    let world = Setup::triage().routing("agents: {runner: worker}").start().await;
+    let issue = triaged(&world).await;
+    let run = world.lease().await.unwrap();
+    let upload = async |n: u32| run.post::<Value>("/item/claim", &json!({"files": {"a.md": n.to_string()}})).await;
+    for n in 0..20 {
+        assert_eq!(upload(n).await.unwrap()["reason"], "bad-upload");
+    }
+    assert_eq!(rejection(upload(20).await), (409, "too-many".into()));
+    let is_stored = async |text| world.engine().parts().blobs.upload(&Digest::of(text)).await.unwrap().is_some();
+    assert_eq!([is_stored("19").await, is_stored("20").await], [true, false]);
+    run.claim().await;
+    issue.expect("the-loop approve");
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,7 +1,13 @@
 //! Corners of a walk that need no service around them, played as scenarios.
 
+use super::State;
+use super::turn::Turn;
 use crate::bundle::{Bundle, Files};
+use crate::decision::Memory;
+use crate::facts::Facts;
+use crate::ids::Repo;
 use crate::scenario;
+use crate::time::Time;
 
 /// Plays `steps` on `work`, then `gate`, with these keys added to the two.
 #[track_caller]
@@ -46,4 +52,14 @@ fn with_nothing_pushed_the_question_says_that_no_tests_ran() {
 fn the_agent_is_told_the_limit_on_lines_before_it_is_held_to_it() {
     let work = "produces: a.md, exit: [{hook: lint-artifacts, with: {maxLineLength: 80}}]";
     check(work, "exit: [classify-feedback]", "", "{expect: {prompt: no line of prose longer than 80 characters}}");
+}
+
+#[test]
+fn what_one_part_of_a_turn_wants_kept_another_cannot_let_go() {
+    let (bundle, facts) = (Bundle::compile(Files::new("c.yaml", "{}")).unwrap(), Facts::default());
+    let state = State::new(Repo { id: 1, name: "octo/app".parse().unwrap() }, 7);
+    let mut turn = Turn::new(&bundle, &facts, Time::default(), state, "event");
+    turn.remember(Memory::Lasting);
+    turn.heartbeat(1);
+    assert_eq!(turn.memory(), Memory::Lasting);
 }

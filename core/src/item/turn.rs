@@ -49,7 +49,7 @@ pub(crate) struct Turn<'a> {
     pub effects: Vec<Effect>,
     pub log: Vec<LogEntry>,
     pub outcome: Outcome,
-    pub memory: Memory,
+    memory: Option<Memory>,
     event_id: &'a str,
     keys_made: u32,
 }
@@ -68,7 +68,7 @@ impl<'a> Turn<'a> {
             effects: Vec::new(),
             log: Vec::new(),
             outcome: Outcome::Applied,
-            memory: Memory::Month,
+            memory: None,
             event_id,
             keys_made: 0,
         }
@@ -135,6 +135,15 @@ impl<'a> Turn<'a> {
         self.log.push(LogEntry { at: self.now, event: event.into(), fields });
     }
 
+    /// The longest that any part of the turn asks for holds.
+    pub fn remember(&mut self, at_least: Memory) {
+        self.memory = self.memory.max(Some(at_least));
+    }
+
+    pub fn memory(&self) -> Memory {
+        self.memory.unwrap_or(Memory::Month)
+    }
+
     /// The event changes nothing, on purpose.
     pub fn drop_event(&mut self, reason: &str) {
         log!(self, "dispatch.dropped", reason = reason);
@@ -144,7 +153,8 @@ impl<'a> Turn<'a> {
     /// As [`Self::drop_event`], for what is none of our business and so leaves nothing lasting.
     pub fn ignore_event(&mut self, reason: &str) {
         log!(self, "routing.dropped", reason = reason);
-        (self.outcome, self.memory) = (Outcome::Refused(reason.into()), Memory::Brief);
+        self.outcome = Outcome::Refused(reason.into());
+        self.remember(Memory::Brief);
     }
 
     /// Unlike a counter's, no key comes again if the item's state is ever started afresh.

@@ -9,6 +9,7 @@ use the_loop_core::facts::MAX_ARTIFACT_BYTES;
 use the_loop_core::ids::{RepoName, Sha};
 use the_loop_core::request::{Claim, ClaimResult, MOST_UPLOADS, Op, Reply, SessionAction, SkipResult};
 
+use super::auth::Bearer;
 use super::auth::{Grant, RunSecret};
 use super::error::{Error, Result};
 use super::route::Call;
@@ -76,6 +77,12 @@ pub async fn claim(mut call: Call<Target, ClaimBody>) -> Result<ClaimResult> {
     let ClaimBody { node, visit, commit, outcome, files } = std::mem::take(&mut call.body);
     let found = call.find().await?;
     check_uploads(&files)?;
+    if let Bearer::Task(task) = &call.bearer
+        && !files.is_empty()
+        && !call.api.engine.state_by_key(&task.item).await?.is_some_and(|it| it.takes_uploads_from(task.number))
+    {
+        return Err(Error::refused("too-many", "this task has uploaded files as often as it may"));
+    }
     let blobs = &call.api.engine.parts().blobs;
     let stored = files.into_iter().map(async |(name, text)| anyhow::Ok((name, blobs.put_upload(text.into()).await?)));
     let stored: Vec<_> = stored.collect();

@@ -46,7 +46,7 @@ impl Turn<'_> {
 
     fn report_check(&mut self, commit: &Sha, check: &Check) {
         let (most, mut attempt) = (self.config.ci.max_attempts as usize, None);
-        self.memory = self.memory.max(Memory::Month);
+        self.remember(Memory::Month);
         if self.config.ci.autofix {
             let failing = &mut self.lane().failing_checks;
             if failing.len() >= MOST_CHECKS_TRACKED && !failing.contains_key(&check.name) {

@@ -92,7 +92,7 @@ impl Turn<'_> {
 
     pub(crate) fn heartbeat(&mut self, number: u32) -> Reply {
         let now = self.now;
-        self.memory = Memory::Brief;
+        self.remember(Memory::Brief);
         match self.turn_to(number).and(self.lane().task.as_mut()) {
             Some(Task { stage: Stage::Running(run), .. }) => run.heard = now,
             _ => return words::task_is_over(),
@@ -153,7 +153,7 @@ impl Turn<'_> {
         lane.add_note(Note::new(LAST_FAILURE.into(), why.clone()));
         lane.failures += 1;
         if self.lane().failures == Lane::MOST_FAILURES {
-            self.memory = Memory::Lasting;
+            self.remember(Memory::Lasting);
             let text = words::runs_keep_failing(self.config, &inline(&why));
             let thread = self.state.thread(self.at);
             self.notify("conflict-escalated", &format!("{} needs a person. Its runs keep failing.", thread.url()));
@@ -177,7 +177,7 @@ impl Turn<'_> {
         let Some(task) = self.lane().task.take() else { return };
         let id = self.state.task_id(task.number);
         log!(self, "task.ended", task = id, ending = ending, cost_usd = cost_usd);
-        self.memory = self.memory.max(Memory::Month);
+        self.remember(Memory::Month);
         let is_manual = task.runner == Runner::Manual;
         let heard: Vec<_> = self.lane().notes.extract_if(.., |note| note.is_given || is_manual).collect();
         for (on, comment, kind) in heard.into_iter().filter_map(|note| note.comment) {

@@ -81,7 +81,7 @@ impl Turn<'_> {
             (self.state.session, self.state.budget.spent) = (Some(Session::Paused), Some(limit));
             log!(self, "budget.spent", limit = limit);
             let (item, spent) = (self.state.item(), words::budget_spent(self.config, limit));
-            self.memory = Memory::Lasting;
+            self.remember(Memory::Lasting);
             self.notify("conflict-escalated", &format!("{} needs a person. {spent}", item.url()));
             self.post_on(item, &format!("{spent} {}", words::how_to_grant(self.config)), true);
         }

@@ -88,7 +88,7 @@ impl Turn<'_> {
         Ok(match self.obey(command, record, Origin::Operator)? {
             Ok(effect) => {
                 self.state.commanded = self.state.commanded.max((self.now.whole_second(), 0));
-                self.memory = Memory::Lasting;
+                self.remember(Memory::Lasting);
                 Reply::done(effect)
             }
             Err(rejection) => {

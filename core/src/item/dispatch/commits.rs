@@ -40,7 +40,7 @@ impl Turn<'_> {
         followed.retain(|(number, _)| *number != pull_request);
         followed.extend(tip.map(|tip| (pull_request, tip.clone())));
         followed.drain(..followed.len().saturating_sub(MOST_FOLLOWED));
-        self.memory = Memory::Brief;
+        self.remember(Memory::Brief);
     }
 
     /// Tells the repositories' mailboxes what has changed about the pull requests that they must look out for.
@@ -56,11 +56,11 @@ impl Turn<'_> {
     fn pass_commit_on(&mut self, to: ItemRef, id: String, event: &Event, from: &Repo, commit: &CommitEvent) {
         let kind = Kind::RelayedCommit { from: from.clone(), commit: Box::new(commit.clone()) };
         self.effects.push(Effect::Send { to, id, at: event.at, kind });
-        self.memory = Memory::Brief;
+        self.remember(Memory::Brief);
     }
 
     pub(super) fn on_commit(&mut self, event: &Event, from: &Repo, commit: &CommitEvent) -> Needs<()> {
-        self.memory = Memory::Brief;
+        self.remember(Memory::Brief);
         if let Some(owner) = self.state.owner.clone() {
             self.pass_commit_on(owner, event.id.clone(), event, from, commit);
         }

@@ -32,7 +32,7 @@ impl Turn<'_> {
             log!(self, "cleanup.deferred");
         }
         self.end_session();
-        self.memory = Memory::Lasting;
+        self.remember(Memory::Lasting);
         let state = &mut self.state;
         (state.closure, state.control) = (Some(closure), None);
         state.closure_changed = state.closure_changed.max(event.at);

@@ -46,7 +46,7 @@ pub fn decide(input: &Input) -> Needs<Decision> {
     let mut reply = None;
     match &event.kind {
         Kind::Tick => {
-            turn.memory = Memory::Brief;
+            turn.remember(Memory::Brief);
             turn.end_overdue_tasks();
             turn.for_each_lane(Turn::fire_timers)?;
         }
@@ -88,7 +88,8 @@ impl Turn<'_> {
         if is_changed && status_comment(self.bundle, &self.state) != status_comment(self.bundle, before) {
             self.effects.push(Effect::SyncStatus);
         }
-        let Self { state, effects, log, outcome, memory, .. } = self;
+        let memory = self.memory();
+        let Self { state, effects, log, outcome, .. } = self;
         Ok(Decision { state: is_changed.then_some(state), effects, log, outcome, memory, reply })
     }
 

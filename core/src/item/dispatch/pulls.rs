@@ -39,7 +39,7 @@ impl Turn<'_> {
         let item = live.repo.name.item(item.number);
         log!(self, "graph.pull_request_linked", pull_request = item, via = via);
         self.state.pulls.push(Pull::new(item.clone(), live.repo.id, head));
-        self.memory = Memory::Lasting;
+        self.remember(Memory::Lasting);
         if item != self.state.item() {
             self.send(item, Kind::Adopted { owner: self.state.item() });
         }

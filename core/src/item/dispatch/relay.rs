@@ -45,7 +45,7 @@ impl Turn<'_> {
             log!(self, "routing.relayed", to = to);
         }
         if !is_authorized {
-            self.memory = Memory::Brief;
+            self.remember(Memory::Brief);
         }
         Ok(!issues.is_empty() && !is_work_item)
     }

@@ -71,7 +71,10 @@ impl Turn<'_> {
             }
             (Caller::Service, Op::Disown { pull_request, owner }) => self.disown(pull_request, owner),
             (Caller::Service, Op::LookForShadowGraph) => self.look_for_shadow_graph()?,
-            (Caller::Task(number), Op::Claim(claim)) => Reply::Claim(self.claim(claim, Some(*number))?),
+            (Caller::Task(number), Op::Claim(claim)) => {
+                self.lane().task.iter_mut().for_each(|task| task.uploads += u32::from(!claim.uploads.is_empty()));
+                Reply::Claim(self.claim(claim, Some(*number))?)
+            }
             (Caller::Operator { .. }, Op::Claim(claim)) => Reply::Claim(self.claim(claim, None)?),
             _ if self.state.session.is_none() => Reply::refused("not-started", words::NOT_STARTED),
             (Caller::Operator { name }, Op::Force { to, reason }) => self.force(to, reason, name)?,
@@ -145,7 +148,7 @@ impl Turn<'_> {
         self.state.shadow_graph = self.facts.exists(need)?.then_some(path);
         match self.state.shadow_graph.clone() {
             Some(path) => log!(self, "graph.repository_graph_ignored", path = path),
-            None => self.memory = Memory::Brief,
+            None => self.remember(Memory::Brief),
         }
         Ok(Reply::done("looked"))
     }

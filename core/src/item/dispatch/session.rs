@@ -135,7 +135,7 @@ impl Turn<'_> {
         self.state.closure_changed = self.state.closure_changed.max(seen_at);
         self.state.session = Some(Session::Active);
         self.state.control = record.cloned();
-        self.memory = Memory::Lasting;
+        self.remember(Memory::Lasting);
         self.refresh(subject);
         log!(self, "session.spawned");
         self.vouch(origin)?;

@@ -92,7 +92,7 @@ impl Turn<'_> {
         }
         if let Some(said) = self.said.clone() {
             if let Some(command) = said.parsed.command {
-                self.memory = Memory::Lasting;
+                self.remember(Memory::Lasting);
                 if !is_authorized {
                     self.reject(command, "unauthorized-actor", None);
                     return Ok(());
@@ -107,7 +107,7 @@ impl Turn<'_> {
                 }
             } else if is_authorized && let Some(keyword) = self.config.vocabulary.suggest(said.body()) {
                 self.reply(&words::did_you_mean(keyword));
-                self.memory = Memory::Lasting;
+                self.remember(Memory::Lasting);
                 self.drop_event("near-miss");
                 return Ok(());
             }

@@ -102,7 +102,7 @@ impl<'a> Turn<'a> {
         let progress = Progress::Waiting { reason: reason.clone(), since: self.now - waited };
         if self.step().progress != progress {
             log!(self, "graph.parked", node = node.id, reason = reason);
-            self.memory = self.memory.max(Memory::Month);
+            self.remember(Memory::Month);
         }
         let is_overdue = look_at.is_some() && waited >= LONGEST_POLLED_WAIT;
         let step = self.step();
@@ -130,7 +130,7 @@ impl<'a> Turn<'a> {
             let is_repeated = step.last_block.replace(Digest::of(step.findings.join("\n"))) == step.last_block;
             step.blocks += 1;
             let (attempts, is_told) = (step.blocks, step.escalated.is_some());
-            self.memory = self.memory.max(Memory::Month);
+            self.remember(Memory::Month);
             log!(self, "graph.blocked", node = node.id, hook = hook);
             let is_hopeless = is_final || is_repeated || attempts >= node.max_attempts || node.actor != Actor::Agent;
             if is_hopeless && !is_told {
@@ -144,7 +144,7 @@ impl<'a> Turn<'a> {
     /// Tells a person. The walk stays where it is, and moves on as usual if the checks come to pass.
     pub(crate) fn escalate(&mut self, why: &str, text: &str) {
         self.step().escalated = Some(why.into());
-        self.memory = Memory::Lasting;
+        self.remember(Memory::Lasting);
         let thread = self.state.thread(self.at);
         log!(self, "graph.escalated", node = self.walk().node, attempts = self.walk().step.blocks, reason = why);
         self.notify("conflict-escalated", &format!("{} needs a person at {}. {why}", thread.url(), self.walk().node));

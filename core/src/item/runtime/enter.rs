@@ -25,7 +25,7 @@ impl<'a> Turn<'a> {
 
     /// `work_changed` says that a gate is asking anew because of a push.
     pub(super) fn enter(&mut self, graph: &'a Graph, node: &'a Node, work_changed: bool) -> Needs<()> {
-        self.memory = Memory::Lasting;
+        self.remember(Memory::Lasting);
         self.state.visits_made += 1;
         let mut step = Step { visit: self.state.visits_made, actor: node.actor, entered: self.now, ..Step::new() };
         step.start_clocks(node, self.now);
@@ -96,7 +96,7 @@ impl<'a> Turn<'a> {
 
     pub(super) fn mark_ended(&mut self, end: End) {
         let now = self.now;
-        self.memory = Memory::Lasting;
+        self.remember(Memory::Lasting);
         let walk = self.walk_mut();
         (walk.end, walk.is_cleared) = (Some((end, now)), walk.is_cleared || end == End::Success);
         walk.step = Step { visit: walk.step.visit, actor: walk.step.actor, entered: walk.step.entered, ..Step::new() };

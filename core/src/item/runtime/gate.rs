@@ -32,7 +32,8 @@ impl<'a> Turn<'a> {
         let actor = self.said.as_ref().map(|said| said.author.clone());
         log!(self, "graph.answer_refused", node = self.walk().node, reason = reason, actor = actor);
         self.reply(text);
-        (self.outcome, self.memory) = (Outcome::Refused(reason.into()), Memory::Lasting);
+        self.outcome = Outcome::Refused(reason.into());
+        self.remember(Memory::Lasting);
         self.reaction = Some(Reaction::Refused);
     }
 
@@ -150,7 +151,8 @@ impl<'a> Turn<'a> {
             let step = self.step();
             step.votes.remove(index);
             (step.progress, step.escalated) = (Progress::Open, None);
-            (self.reaction, self.memory) = (self.reaction.or(Some(Reaction::Done)), Memory::Lasting);
+            self.reaction = self.reaction.or(Some(Reaction::Done));
+            self.remember(Memory::Lasting);
         }
     }
 
@@ -164,7 +166,8 @@ impl<'a> Turn<'a> {
             actor = said.author,
             comment = said.comment.url
         );
-        (self.reaction, self.memory) = (Some(Reaction::Done), Memory::Lasting);
+        self.reaction = Some(Reaction::Done);
+        self.remember(Memory::Lasting);
         let votes = &mut self.step().votes;
         votes.retain(|vote| vote.by != said.author);
         let review = said.is_approving_review().then(|| (said.on.clone(), said.comment.id));

@@ -84,7 +84,7 @@ impl<'a> Turn<'a> {
         }
         if !result.declared.is_empty() {
             let reason = cut(reason, LONGEST_REASON);
-            self.memory = Memory::Lasting;
+            self.remember(Memory::Lasting);
             log!(self, "graph.skips_declared", via = "cli", nodes = result.declared, actor = operator, reason = reason);
             let nodes = words::names(&result.declared);
             self.post(&format!("{} skipped {nodes}: {}", words::operator(operator), inline(&reason)));

@@ -47,7 +47,7 @@ impl Turn<'_> {
             }
         } else if self.step().remind_at.take_if(|at| *at <= now).is_some() {
             log!(self, "graph.reminded", node = node.id);
-            self.memory = Memory::Month;
+            self.remember(Memory::Month);
             self.post(&words::reminder(self.config, node));
         }
         Ok(())

@@ -90,6 +90,8 @@ stored! {
         has_reported: bool,
         /// Comments and questions that its agent has posted.
         posts: u32,
+        /// Its claims that came with files.
+        uploads: u32,
     }
 }
 

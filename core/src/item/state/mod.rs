@@ -176,6 +176,12 @@ impl State {
         task.run().filter(|_| task.expiry().is_none_or(|expiry| now < expiry)).map(|run| &run.token)
     }
 
+    /// Files are stored before their claim is judged, so a task must not be able to send them for ever.
+    pub fn takes_uploads_from(&self, task: u32) -> bool {
+        const MOST_CLAIMS_WITH_FILES: u32 = 20;
+        self.open_task(task).is_some_and(|(_, task)| task.uploads < MOST_CLAIMS_WITH_FILES)
+    }
+
     /// An open task, or one of the last few that ended.
     pub fn task(&self, task: u32) -> Option<TaskStatus> {
         let open = self.open_task(task).map(|(_, task)| task.status(self.task_id(task.number)));
