@@ -2,10 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ids::GITHUB_COM;
 use crate::request::Runner;
-
-const PUBLIC_API: &str = "https://api.github.com";
 
 /// Which items without a session may get one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -94,23 +91,12 @@ pub struct Polling {
 pub struct Github {
     /// The host of a bare `OWNER/REPO`, in lower case.
     pub host: String,
-    /// As configured, with no slash at the end. See [`Self::api_url`].
+    /// As configured, with no slash at the end.
     pub base_url: String,
     /// The first of these variables that is set holds the token.
     pub token_env: Vec<String>,
     pub writes_per_minute: u32,
     pub writes_per_hour: u32,
-}
-
-impl Github {
-    /// The root of the REST API for a repository on `host`.
-    pub fn api_url(&self, host: &str) -> String {
-        if self.base_url == PUBLIC_API && host != GITHUB_COM {
-            format!("https://{host}/api/v3")
-        } else {
-            self.base_url.clone()
-        }
-    }
 }
 
 /// A Slack-compatible incoming webhook.

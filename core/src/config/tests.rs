@@ -182,14 +182,14 @@ fn logins_and_repositories_compare_without_case() {
 
 #[test]
 fn only_an_enterprise_base_url_names_the_host() {
-    for (base_url, host, other_hosts_api) in [
-        ("https://api.github.com/", "github.com", "https://other.example/api/v3"),
-        ("http://127.0.0.1:9000", "github.com", "http://127.0.0.1:9000"),
-        ("https://ghe.example:8443/api/v3", "ghe.example:8443", "https://ghe.example:8443/api/v3"),
-        ("https://api.octo.ghe.com", "octo.ghe.com", "https://api.octo.ghe.com"),
+    for (base_url, host) in [
+        ("https://api.github.com/", "github.com"),
+        ("http://127.0.0.1:9000", "github.com"),
+        ("https://ghe.example:8443/api/v3", "ghe.example:8443"),
+        ("https://api.octo.ghe.com", "octo.ghe.com"),
     ] {
         let github = parse(&at("integrations.github.api.baseUrl", &format!("'{base_url}'"))).github;
-        assert_eq!((github.host.as_str(), github.api_url("other.example").as_str()), (host, other_hosts_api));
+        assert_eq!(github.host, host);
     }
 }
 

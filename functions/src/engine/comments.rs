@@ -4,12 +4,12 @@ use the_loop_core::effect::{Posted, Receipt};
 use the_loop_core::ids::{Digest, ItemRef};
 use the_loop_core::item::{STATUS_KEY, State};
 
-use super::session::Session;
+use super::held::HeldItem;
 use super::setback::Snag;
 use crate::github::{CALL_TIMEOUT, Error};
 use crate::store::head::{Lane, Pending};
 
-impl Session<'_> {
+impl HeldItem<'_> {
     pub async fn comment(&mut self, position: usize, on: &ItemRef, key: &str, body: &str) -> Result<(), Snag> {
         let comment = match self.find_if_in_doubt(position, on, key).await? {
             Some(found) => found,

@@ -12,7 +12,7 @@ use the_loop_core::request::{Op, Reply, SessionAction};
 use the_loop_core::time::Time;
 use tracing::Instrument;
 
-use super::session::Session;
+use super::held::HeldItem;
 use super::setback::{Snag, guarded};
 use super::{Error, Result};
 use crate::store::failures::SetAside;
@@ -34,7 +34,7 @@ pub(super) struct MailLeft {
     pub has_more: bool,
 }
 
-impl Session<'_> {
+impl HeldItem<'_> {
     pub async fn read_mail(&mut self, mut letters: Vec<Letter>, mut next_page: Option<String>) -> Result<MailLeft> {
         let mut left = MailLeft::default();
         for _ in 0..MOST_PAGES {

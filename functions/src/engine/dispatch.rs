@@ -8,7 +8,7 @@ use the_loop_core::ids::ItemKey;
 use the_loop_core::time::Time;
 use tracing::Instrument;
 
-use super::session::Session;
+use super::held::HeldItem;
 use super::setback::unless_it_panics;
 use super::{Engine, Error, Result};
 use crate::store::mail;
@@ -120,24 +120,24 @@ impl Engine {
             return Ok(Left { unheard: false, ..before });
         }
         let repo = letters.first().map(|letter| &letter.event.repo);
-        let Some(mut session) = Session::open(self, key, repo, slice).await? else {
+        let Some(mut item) = HeldItem::open(self, key, repo, slice).await? else {
             return Ok(Left::default());
         };
         let worked = async {
-            session.land_commit_in_flight().await?;
-            let mail = session.read_mail(letters, next_page).await?;
-            let is_interrupted = session.work_outbox(!mail.is_held).await?;
+            item.land_commit_in_flight().await?;
+            let mail = item.read_mail(letters, next_page).await?;
+            let is_interrupted = item.work_outbox(!mail.is_held).await?;
             Ok::<_, Error>((mail, is_interrupted))
         };
         let worked = worked.await;
-        let closed = session.close().await;
+        let closed = item.close().await;
         let (mail, is_interrupted) = worked?;
         closed?;
-        let timer = session.head.timer().filter(|_| !mail.is_held);
+        let timer = item.head.timer().filter(|_| !mail.is_held);
         Ok(Left {
             work: mail.has_more || is_interrupted,
-            unheard: session.has_held_lease,
-            due: [mail.retry_at, timer, session.head.next_effect_at()].into_iter().flatten().min(),
+            unheard: item.has_held_lease,
+            due: [mail.retry_at, timer, item.head.next_effect_at()].into_iter().flatten().min(),
         })
     }
 }

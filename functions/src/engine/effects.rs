@@ -16,8 +16,8 @@ use the_loop_core::request::{Caller, Op, Request, RunReport, Runner};
 use the_loop_core::time::Time;
 
 use super::Error;
+use super::held::HeldItem;
 use super::outbox::WRITES_OF_A_COMMIT;
-use super::session::Session;
 use super::setback::Snag;
 use crate::github::{self, BranchMove, CALL_TIMEOUT};
 use crate::store::head::{Lane, Pending};
@@ -31,7 +31,7 @@ const NOT_AGAIN: &str = "and it may have arrived, so it is not sent again";
 
 type Done = Result<(), Snag>;
 
-impl Session<'_> {
+impl HeldItem<'_> {
     pub async fn perform(&mut self, position: usize, effect: &Effect) -> Done {
         let is_on_thread = matches!(self.head.outbox[position].lane, Lane::Comment | Lane::Status | Lane::Label);
         match self.attempt(position, effect).await {

@@ -7,11 +7,11 @@ mod deciding;
 mod dispatch;
 mod effects;
 mod fetch;
+mod held;
 mod outbox;
 mod queue;
 mod reads;
 mod requests;
-mod session;
 mod setback;
 mod sweep;
 

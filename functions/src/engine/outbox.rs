@@ -7,11 +7,11 @@ use the_loop_core::ids::Digest;
 use the_loop_core::item;
 
 use super::Result;
-use super::session::Session;
+use super::held::HeldItem;
 use super::setback::{Snag, guarded};
 use crate::store::failures::SetAside;
 use crate::store::head::{self, Lane, Pending};
-use crate::store::{Grant, mail};
+use crate::store::{Allowance, mail};
 
 /// After this long in the outbox, new mail goes first: it may be a `stop`.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -19,7 +19,7 @@ const MOST_TICKS: usize = 500;
 /// A tree, a commit and a branch.
 pub(super) const WRITES_OF_A_COMMIT: u32 = 3;
 
-impl Session<'_> {
+impl HeldItem<'_> {
     /// Core should know of our own commit before it reads the push that announces it.
     pub async fn land_commit_in_flight(&mut self) -> Result<()> {
         match self.next_effect(|pending| pending.made.is_some()) {
@@ -108,8 +108,8 @@ impl Session<'_> {
             let wish = ready.map(|pending| self.likely_writes(pending)).sum::<u32>().saturating_sub(self.credit);
             let (budget, limits) = (&self.engine.0.budget, &self.bundle.config.github);
             match budget.take(self.table(), limits, (writes - self.credit, wish), lane.is_cosmetic(), now).await? {
-                Grant::Writes(granted) => self.credit += granted,
-                Grant::NotBefore(time) => {
+                Allowance::Writes(granted) => self.credit += granted,
+                Allowance::NotBefore(time) => {
                     return Err(Snag::Wait(time, "the budget of writes to GitHub is spent".into()));
                 }
             }

@@ -10,7 +10,7 @@ use the_loop_core::request::{Op, Reply, Request};
 use the_loop_core::time::Time;
 
 use super::dispatch::Slice;
-use super::session::Session;
+use super::held::HeldItem;
 use super::{Engine, Error, Result};
 use crate::store::failures;
 use crate::store::mail::{self, Settled};
@@ -117,14 +117,14 @@ impl Engine {
         let repo = Repo { id: key.repo_id, name: first.work_item.repo.clone() };
         let (mut revived, mut patience) = (0, Patience::until(deadline));
         loop {
-            if let Some(mut session) = Session::open(self, key, Some(&repo), Slice::new(self.now(), deadline)).await? {
+            if let Some(mut item) = HeldItem::open(self, key, Some(&repo), Slice::new(self.now(), deadline)).await? {
                 let all = async {
                     for failure in &chosen {
-                        revived += usize::from(session.revive(&failure.id).await?);
+                        revived += usize::from(item.revive(&failure.id).await?);
                     }
                     Ok(())
                 };
-                match all.await.and(session.close().await) {
+                match all.await.and(item.close().await) {
                     Ok(()) => break,
                     Err(Error::Table(TableError::ConditionFailed(_) | TableError::Conflict)) => {}
                     Err(error) => return Err(error),

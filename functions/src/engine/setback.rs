@@ -8,7 +8,7 @@ use the_loop_core::comment::cut;
 use the_loop_core::decision::{LogEntry, Memory, Outcome};
 use the_loop_core::time::Time;
 
-use super::session::Session;
+use super::held::HeldItem;
 use super::{Engine, Error, Result};
 use crate::clock::finish_by;
 use crate::github;
@@ -103,7 +103,7 @@ pub(super) async fn guarded<T>(
     step.await.unwrap_or_else(|| Err(Snag::Passing("it ran out of time".into())))
 }
 
-impl Session<'_> {
+impl HeldItem<'_> {
     /// The rows that keep a failure and log it. They are to be stored with `head`.
     pub fn set_aside(&self, head: &mut Head, aside: &SetAside, what: String, error: String) -> [Write; 2] {
         tracing::error!(what, error, "set aside after its last try");

@@ -6,7 +6,7 @@ use std::time::Duration;
 use the_loop_core::time::Time;
 
 use super::dispatch::Slice;
-use super::session::Session;
+use super::held::HeldItem;
 use super::{Engine, Result, SLICE};
 use crate::store::{due, failures};
 
@@ -40,8 +40,8 @@ impl Engine {
         for key in due.into_iter().map(|due| due.item).collect::<BTreeSet<_>>() {
             let slice = Slice::alone(self.now());
             let dropped = async {
-                match Session::open(self, &key, None, slice).await? {
-                    Some(mut session) => session.close().await,
+                match HeldItem::open(self, &key, None, slice).await? {
+                    Some(mut item) => item.close().await,
                     None => Ok(()),
                 }
             };

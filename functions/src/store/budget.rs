@@ -15,7 +15,7 @@ const WINDOWS: [(i64, i64); 2] = [(60, 5), (3600, 120)];
 const MOST_RACES: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Grant {
+pub(crate) enum Allowance {
     Writes(u32),
     NotBefore(Time),
 }
@@ -38,7 +38,7 @@ impl WriteBudget {
         (need, wish): (u32, u32),
         is_cosmetic: bool,
         now: Time,
-    ) -> Result<Grant> {
+    ) -> Result<Allowance> {
         let key = Key::new("budget", "writes");
         let whole = [limits.writes_per_minute, limits.writes_per_hour];
         let plenty = whole.map(|limit| limit - limit / 4);
@@ -47,7 +47,7 @@ impl WriteBudget {
             let mut spent: Spent = known.as_ref().map(Row::read).transpose()?.unwrap_or_default();
             spent.0.iter_mut().for_each(|window| window.retain(|&ends, _| ends > now.seconds()));
             if let Some(time) = spent.no_room_before(need, if is_cosmetic { plenty } else { whole }) {
-                return Ok(Grant::NotBefore(time));
+                return Ok(Allowance::NotBefore(time));
             }
             let is_plenty = plenty.iter().all(|&limit| wish <= limit) && spent.no_room_before(wish, plenty).is_none();
             let granted = if is_plenty { wish.max(need) } else { need };
@@ -58,7 +58,7 @@ impl WriteBudget {
             match (table.write(&write).await, write) {
                 (Ok(()), [Write::Put(row, _)]) => {
                     *known = Some(row);
-                    return Ok(Grant::Writes(granted));
+                    return Ok(Allowance::Writes(granted));
                 }
                 (Err(error @ TableError::Unavailable(_)), _) => return Err(error),
                 _ => *known = table.get(&key).await?,

@@ -18,7 +18,7 @@ use the_loop_core::decision::Memory;
 use the_loop_core::ids::ItemKey;
 use the_loop_core::time::Time;
 
-pub(crate) use self::budget::{Grant, WriteBudget};
+pub(crate) use self::budget::{Allowance, WriteBudget};
 pub use self::failures::Failure;
 pub use self::lists::{ListQuery, Position};
 pub use self::log::{LogQuery, LogRecord};

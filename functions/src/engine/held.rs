@@ -15,7 +15,7 @@ use crate::table::{Row, Table, TableError, Write};
 
 const PAUSES_AFTER_CONFLICT: [u64; 3] = [5, 20, 80];
 
-pub(super) struct Session<'a> {
+pub(super) struct HeldItem<'a> {
     pub engine: &'a Engine,
     pub key: &'a ItemKey,
     pub slice: Slice,
@@ -37,7 +37,7 @@ pub(super) struct Session<'a> {
     stored: Option<Row>,
 }
 
-impl<'a> Session<'a> {
+impl<'a> HeldItem<'a> {
     /// None if another holds the lease, or if there is neither a head nor a `repo` to make one for.
     pub async fn open(engine: &'a Engine, key: &'a ItemKey, repo: Option<&Repo>, slice: Slice) -> Result<Option<Self>> {
         let stored = head::get(engine.table(), key).await?;
