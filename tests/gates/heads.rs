@@ -18,6 +18,7 @@ async fn only_a_review_looks_at_the_head_of_a_fork() {
     let pull = from_a_fork(reviews, "the-loop review").await;
     pull.claim().await;
     pull.is_at("sign-off").await;
+    assert_eq!(pull.check_state(), "none");
 }
 
 #[tokio::test(start_paused = true)]
@@ -57,4 +58,41 @@ async fn a_gate_over_no_work_reads_no_branch() {
     issue.comment("alice", "approved").await;
     issue.is_at("complete").await;
     assert!(issue.world.github.calls().iter().all(|call| !call.path.contains("issue-1")));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_unseen_push_to_any_of_the_pull_requests_voids_an_approval() {
+    let issue = ours("", ASKS).at_work().await;
+    let (first, repo) = (issue.open_pull_request().await, &issue.world.repo);
+    repo.push("bob", "docs", &[("README.md", "One")]);
+    let second = issue.world.thread(repo.open_pull_request("bob", "docs", "Describe it", "Closes #1"));
+    issue.world.settle().await;
+    issue.claim().await;
+    repo.push("bob", "docs", &[("README.md", "Two")]);
+    issue.world.github.take_webhooks();
+    issue.comment("alice", "approved").await;
+    issue.hears("the work has changed since the question");
+    assert_eq!(issue.logged("graph.work_changed").await, 1);
+
+    issue.comment("alice", "approved").await;
+    for pull in [first, second] {
+        assert_eq!((pull.item.is_merged(), pull.check_state().as_str()), (true, "success"));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_question_asked_anew_links_the_artifacts_that_are_there_now() {
+    let issue = ours("produces: plan.md|bug.md, exit: [validate-artifacts]", ASKS).at_sign_off().await;
+    let repo = &issue.world.repo;
+    repo.set_branch("agent", BRANCH, &repo.head("main").unwrap());
+    issue.push(&format!("{SPECS}/bug.md"), PLAN).await;
+    let question = issue.hears("The work has changed");
+    assert!(question.contains("bug.md") && !question.contains("plan.md"), "{question}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_guest_puts_no_check_on_a_pull_request() {
+    let issue = shipped().armed("the-loop contribute").await;
+    assert_eq!(issue.open_pull_request().await.check_state(), "none");
+    issue.skim();
 }

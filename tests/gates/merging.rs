@@ -80,3 +80,17 @@ async fn a_merge_outlasts_an_outage_unless_the_gate_asks_again_meanwhile() {
         assert_eq!(pull.item.is_merged(), !asks_again);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_end_that_is_no_success_fails_the_check_of_an_approved_head() {
+    let dropped = graph("", ASKS)
+        .replace("to: complete", "to: last")
+        .replace("edges:", "  - {id: last, exit: [{hook: claimed-outcome, with: {options: [ship, drop]}}]}\nedges:")
+        .replace("edges:", "  - {id: dropped, terminal: true}\nedges:")
+        + "  - {from: last, to: complete, on: ship}\n  - {from: last, to: dropped, on: drop}";
+    let (issue, pull) = with_graph(&dropped).in_review().await;
+    issue.comment("alice", "approved").await;
+    issue.claim_with(ClaimBody { outcome: Some("drop".into()), ..ClaimBody::default() }).await;
+    issue.is_at("dropped").await;
+    assert_eq!((pull.item.is_merged(), pull.check_state().as_str()), (false, "failure"));
+}

@@ -12,6 +12,7 @@ mod merging;
 mod optional;
 mod remarks;
 mod revisions;
+mod sequences;
 mod showing;
 mod steering;
 pub mod steps;

@@ -77,3 +77,15 @@ edges: [{from: work, to: sign-off, on: pass}, {from: sign-off, to: complete, on:
         issue.is_at(node).await;
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_approval_with_remarks_that_is_counted_starts_no_run_of_its_own() {
+    let issue = ours("", &format!("quorum: 2, {ASKS}")).routing("agents: {runner: worker}").at_work().await;
+    let run = issue.world.lease().await.unwrap();
+    run.claim().await;
+    run.finish().await;
+    issue.comment("alice", "Approved. Nit: the key is long.").await;
+    assert_eq!(logged(&issue, "graph.answered", "outcome").await, ["approved-with-comments"]);
+    assert!(issue.world.lease().await.is_none());
+    issue.is_at("sign-off").await;
+}

@@ -209,3 +209,19 @@ async fn an_item_that_is_closed_before_any_walk_has_no_known_outcome() {
     issue.close("alice").await;
     assert_eq!(logged(&issue, "work_item.ended", "outcome").await, ["unknown"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_reopening_that_we_missed_is_learnt_from_an_authorized_persons_later_comment() {
+    let world = Setup::triage().start().await;
+    let issue = at_work(&world).await;
+    issue.item.comment("alice", "In the second of the closing");
+    issue.item.close("carol");
+    deliver_backwards(&world).await;
+    issue.comment("alice", "While it is closed").await;
+    issue.item.reopen("carol");
+    world.github.take_webhooks();
+    for (author, standing) in [("carol", Standing::Closed), ("alice", Standing::Stopped)] {
+        issue.comment(author, "It is back").await;
+        assert_eq!(issue.status().await.summary.standing, standing);
+    }
+}

@@ -42,3 +42,11 @@ async fn a_strangers_comment_is_remembered_only_briefly() {
         assert_eq!(decide(&input).unwrap().memory, memory);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_issue_that_nobody_started_takes_no_pull_request() {
+    let world = Setup::triage().start().await;
+    let issue = world.open_issue("carol", "It crashes").await;
+    open_pull(&world, "alice", "fix", "Fixes #1").await;
+    assert!(logged(&issue, "graph.pull_request_linked", "via").await.is_empty());
+}
