@@ -87,3 +87,10 @@ async fn no_pull_request_is_linked_to_a_review() {
     let target = Target { pr: Some(world.repo.open_pull_request("bob", "fix", "Fix", "").number()), ..issue.target() };
     assert_eq!(rejection(world.operator().post::<Done>("/item/link-pr", &target, &Nothing {}).await).1, "read-only");
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_client_tells_a_tasks_tokens_from_lasting_ones() {
+    let (_, Run { world, grant, .. }) = running("").await;
+    let tokens = [&grant.run_token, &grant.task_token, "operator-token", "run.not-a-task.secret"];
+    assert_eq!(tokens.map(|token| world.client(token).is_for_a_task()), [true, true, false, false]);
+}

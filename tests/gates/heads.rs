@@ -96,3 +96,13 @@ async fn a_guest_puts_no_check_on_a_pull_request() {
     assert_eq!(issue.open_pull_request().await.check_state(), "none");
     issue.skim();
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_push_does_not_outdate_a_question_that_is_not_about_the_work() {
+    let issue = shipped().armed("the-loop start").await;
+    issue.hears("Which steps does this need?");
+    issue.open_pull_request().await;
+    issue.comment("alice", "the-loop execute").await;
+    issue.expect("The steps are set");
+    issue.is_at("requirements-definition").await;
+}

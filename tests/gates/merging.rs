@@ -1,5 +1,7 @@
 //! From the last approval to the merge.
 
+use the_loop_core::effect::Effect;
+
 use super::steps::*;
 
 /// `sign-off` leads to the merge by way of a node with these keys.
@@ -75,6 +77,8 @@ async fn a_merge_outlasts_an_outage_unless_the_gate_asks_again_meanwhile() {
             issue.force("sign-off").await;
             issue.hears("needs your answer");
         }
+        let state = issue.world.engine().state(&issue.item.reference().parse().unwrap()).await.unwrap().unwrap();
+        assert_eq!(state.wants(&Effect::Merge { pull_request: pull.item.reference().parse().unwrap() }), !asks_again);
         issue.world.github.on_request(|_| None);
         issue.world.pass(30 * MINUTE).await;
         assert_eq!(pull.item.is_merged(), !asks_again);
@@ -93,4 +97,13 @@ async fn an_end_that_is_no_success_fails_the_check_of_an_approved_head() {
     issue.claim_with(ClaimBody { outcome: Some("drop".into()), ..ClaimBody::default() }).await;
     issue.is_at("dropped").await;
     assert_eq!((pull.item.is_merged(), pull.check_state().as_str()), (false, "failure"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_pull_request_that_was_closed_is_not_merged_or_checked() {
+    let (issue, pull) = ours(PLANS, ASKS).in_review().await;
+    pull.close("bob").await;
+    issue.comment("alice", "approved").await;
+    issue.is_at("complete").await;
+    assert_eq!((merges_tried(&issue), pull.check_state().as_str()), (0, "pending"));
 }

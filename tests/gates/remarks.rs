@@ -89,3 +89,11 @@ async fn an_approval_with_remarks_that_is_counted_starts_no_run_of_its_own() {
     assert!(issue.world.lease().await.is_none());
     issue.is_at("sign-off").await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn no_remark_starts_a_run_until_the_opening_gates_have_passed() {
+    let issue = shipped().routing("agents: {runner: worker}").armed("the-loop start").await;
+    issue.comment("alice", "What would you skip?").await;
+    assert!(issue.world.lease().await.is_none());
+    issue.is_at("phase-selection").await;
+}

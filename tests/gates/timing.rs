@@ -70,3 +70,30 @@ async fn a_return_to_the_goal_asks_for_a_new_one() {
     issue.hears("What is this work for?");
     issue.is_at("goal-definition").await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_closing_in_the_second_of_the_start_ends_the_session_even_if_it_is_undone() {
+    let issue = ours("", ASKS).start().await.open_issue("carol", "It is slow").await;
+    start_of_a_second(&issue.world).await;
+    issue.item.comment("alice", "the-loop triage");
+    issue.item.close("carol");
+    issue.item.reopen("carol");
+    for webhook in issue.world.github.take_webhooks() {
+        issue.world.deliver(&webhook).await;
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+    issue.world.settle().await;
+    assert_eq!(issue.standing().await, Standing::Stopped);
+    issue.skim();
+}
+
+#[tokio::test(start_paused = true)]
+async fn each_arrival_at_an_end_is_a_visit_with_a_time_of_its_own() {
+    let issue = ours(PLANS, ASKS).at_sign_off().await;
+    issue.comment("alice", "approved").await;
+    let first = issue.status().await;
+    issue.force("complete").await;
+    let second = issue.status().await;
+    assert!(second.visit > first.visit && second.summary.since > first.summary.since);
+    issue.skim();
+}

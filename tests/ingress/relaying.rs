@@ -50,3 +50,18 @@ async fn an_issue_that_nobody_started_takes_no_pull_request() {
     open_pull(&world, "alice", "fix", "Fixes #1").await;
     assert!(logged(&issue, "graph.pull_request_linked", "via").await.is_empty());
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_pull_requests_events_count_whoever_causes_them_once_its_issue_has_taken_it() {
+    let world = Setup::triage().start().await;
+    let (started, unstarted) = (at_work(&world).await, world.open_issue("carol", "Another").await);
+    let dropped_before = logged(&started, "routing.dropped", "reason").await;
+    started.label("carol", "bug").await;
+    let (taken, untaken) =
+        (open_pull(&world, "alice", "fix", "Fixes #1").await, open_pull(&world, "alice", "other", "Fixes #2").await);
+    started.comment("alice", "the-loop stop").await;
+    taken.close("carol").await;
+    untaken.close("alice").await;
+    assert_eq!(logged(&started, "routing.dropped", "reason").await, dropped_before);
+    assert_eq!(logged(&unstarted, "routing.dropped", "reason").await.last().unwrap(), "no-work-item");
+}

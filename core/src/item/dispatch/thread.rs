@@ -65,7 +65,6 @@ impl Turn<'_> {
         }
         match activity.action {
             Action::Closed(_) if index.is_none() => self.ignore_event("no-work-item"),
-            Action::Closed(_) => {}
             _ => self.hear(event, pull.clone(), activity, Origin::PullRequest(&pull, subject))?,
         }
         Ok(())

@@ -99,7 +99,7 @@ impl<'a> Turn<'a> {
         self.remember(Memory::Lasting);
         let walk = self.walk_mut();
         (walk.end, walk.is_cleared) = (Some((end, now)), walk.is_cleared || end == End::Success);
-        walk.step = Step { visit: walk.step.visit, actor: walk.step.actor, entered: walk.step.entered, ..Step::new() };
+        walk.step = Step { visit: walk.step.visit, entered: walk.step.entered, ..Step::new() };
         self.lane().notes.clear();
         if self.at != LaneId::Outer {
             self.look_again(LaneId::Outer);
