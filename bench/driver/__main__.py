@@ -6,7 +6,7 @@ import socket
 import sys
 from contextlib import ExitStack
 
-from . import on_lambda, rivals, scale
+from . import on_lambda, rivals, runners, scale
 from .process import Stage
 
 ROWS = {
@@ -20,6 +20,7 @@ ROWS = {
     "memory": on_lambda.memory,
     "offline": scale.offline,
     "online": scale.online,
+    "runners": runners.runners,
 }
 
 rows = "\n".join(f"  {name:12} {row.__doc__}" for name, row in ROWS.items())

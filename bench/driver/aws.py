@@ -16,7 +16,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from .inputs import OPERATOR_TOKEN, SECRET, Json
-from .process import FUNCTIONS, Command, Process, Stage, Variables
+from .process import BINARIES, Command, Process, Stage, Variables
 from .world import World
 
 TABLE, BUCKET = "the-loop", "the-loop"
@@ -147,7 +147,7 @@ class Account:
         }
 
     def function(self, name: str) -> Function:
-        return Function(self.stage, [FUNCTIONS / name], self.variables)
+        return Function(self.stage, [BINARIES / name], self.variables)
 
     def stream_event(self) -> Json:
         """A batch of new mail, as large as Lambda's default."""

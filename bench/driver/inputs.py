@@ -64,12 +64,14 @@ def scenario(graph: str, nodes: int) -> str:
     return json.dumps({"scenarios": [{"name": "to the end", "steps": walk}]})
 
 
-def files(graphs: dict[str, str], repos: int = 1, routing: Json = None, **more: Json) -> dict[str, str]:
+def files(
+    graphs: dict[str, str], repos: int = 1, routing: Json = None, guests: bool = False, **more: Json
+) -> dict[str, str]:
     """A config and its graphs. The comment `the-loop NAME` starts the graph of that name."""
     config = {
         "version": "0.12.0",
         "repositories": [f"octo/app{n}" for n in range(repos)],
-        "graphs": [{"name": name, "path": f"{name}.yaml"} for name in graphs],
+        "graphs": [{"name": name, "path": f"{name}.yaml", **({"guest": True} if guests else {})} for name in graphs],
         "routing": {
             "enabled": True,
             "spawnOnUnmatched": "always",

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 BINARIES = Path(os.environ["BENCH_BINARIES"]).absolute()
-FUNCTIONS = Path(os.environ.get("BENCH_FUNCTIONS", BINARIES)).absolute()
 PEERS = Path(os.environ["BENCH_PEERS"])
 OURS, REFERENCE, REFERENCE_PYTHON = BINARIES / "the-loop", PEERS / "venv/bin/the-loop", PEERS / "venv/bin/python"
 PATIENCE = 600

@@ -1,8 +1,10 @@
 """Every verb, route and page at three sizes, each ten times the last, so that a cost that outgrows its job shows."""
 
 import json
+import re
 from collections import defaultdict
 from statistics import median
+from urllib.parse import urlencode
 
 from . import inputs
 from .inputs import CONFIG, OPERATOR_TOKEN, REPO, USER, WORKER_TOKEN, Json
@@ -80,7 +82,7 @@ class Installation:
         self.long = self.unused.pop()
         self.settle([self.world.comment(REPO, self.long, f"Remark {n}.") for n in range(50 * size)])
         stage.variables |= {
-            "THE_LOOP_URL": f"http://127.0.0.1:{self.serve.address[1]}",
+            "THE_LOOP_URL": self.serve.url,
             "THE_LOOP_TOKEN": OPERATOR_TOKEN,
         }
 
@@ -91,10 +93,9 @@ class Installation:
 
     def route(self, what: str, query: str = "", body: Json = None, token: str = OPERATOR_TOKEN) -> Json:
         method, path = what.split()[:2]
-        headers, text = {"authorization": f"Bearer {token}"}, "" if body is None else json.dumps(body)
-        called = self.serve.call(method, f"/api/v1{path}{query}", headers, text)
+        called = self.serve.api(method, f"{path}{query}", body, token)
         self.timings.add(what, self.size, called.seconds)
-        return json.loads(called.text)
+        return called.json()
 
     def try_pages(self) -> None:
         login = self.serve.call("POST", "/login", {}, f"token={OPERATOR_TOKEN}", status=303)
@@ -102,6 +103,11 @@ class Installation:
         for page in ("overview", "items", f"items?repo={REPO}", item, "failures", "loops", "loop?name=big", "config"):
             called = self.serve.call("GET", f"/{page}", {"cookie": login.cookie})
             self.timings.add(f"the page {page.partition('%')[0]}", self.size, called.seconds)
+        for action in ("pause", "resume", "retry"):
+            page = self.serve.call("GET", f"/{item}", {"cookie": login.cookie}).text
+            form = {**dict(re.findall(r'name="(proof|id|ref)" value="(.*?)"', page)), "action": action}
+            called = self.serve.call("POST", "/act", {"cookie": login.cookie}, urlencode(form), status=303)
+            self.timings.add(f"the button {action}", self.size, called.seconds)
 
     def verb(self, what: str, *more: str, status: int = 0, config: str = CONFIG) -> str:
         ran = self.stage.run([OURS, "--config", config, *what.split(), *more], self.serve.folder, status=status)

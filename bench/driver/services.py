@@ -1,22 +1,19 @@
-"""`the-loop serve` and the reference's receiver, each with a GitHub of its own, and the clients that load them."""
+"""`the-loop serve` and the reference's receiver, each with a GitHub of its own."""
 
 import json
 import socket
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from http.client import HTTPConnection
 
-from . import inputs
+from . import clients, inputs
+from .clients import Answer
 from .inputs import CONFIG, OPERATOR_TOKEN, REPO, SECRET, WORKER_TOKEN, Delivery, Json
 from .process import OURS, PATIENCE, REFERENCE_PYTHON, Command, Stage, Variables
 from .report import expect
 from .world import World
 
-CLIENTS = 16
-# GitHub gives a delivery up after this many seconds.
-DEADLINE = 10
 TMUX = """#!/bin/sh
 case $1 in
     new-session) : > "$HOME/$4" ;;
@@ -26,27 +23,24 @@ esac
 
 
 @dataclass
-class Answer:
-    seconds: float
-    # The `status` of a 202, or else `refused`.
-    status: str
-
-
-@dataclass
 class Called:
     seconds: float
     text: str
     cookie: str
 
+    def json(self) -> Json:
+        return json.loads(self.text)
+
 
 class Service:
-    def __init__(self, stage: Stage, repos: int) -> None:
-        self.stage, self.world = stage, World(stage, repos)
+    def __init__(self, stage: Stage, world: World) -> None:
+        self.stage, self.world = stage, world
         self.variables = {"GH_TOKEN": self.world.token, "THE_LOOP_GH_WEBHOOK_SECRET": SECRET}
         self.folder = stage.root
         self.command: Command = []
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.address = free.getsockname()
+        self.url = f"http://127.0.0.1:{self.address[1]}"
 
     def start(self) -> None:
         def is_listening() -> bool:
@@ -66,23 +60,7 @@ class Service:
             lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
             return f"POST /gh-webhook HTTP/1.1\r\n{lines}\r\n".encode() + body
 
-        def send(request: bytes) -> Answer:
-            start, answer = time.perf_counter(), b""
-            try:
-                with socket.socket() as connection:
-                    connection.settimeout(DEADLINE)
-                    connection.connect(self.address)
-                    connection.sendall(request)
-                    while more := connection.recv(4096):
-                        answer += more
-            except OSError:
-                answer = b""
-            status = json.loads(answer.partition(b"\r\n\r\n")[2])["status"] if answer[9:12] == b"202" else "refused"
-            return Answer(time.perf_counter() - start, status)
-
-        requests = [written(delivery) for delivery in deliveries]
-        with ThreadPoolExecutor(CLIENTS) as clients:
-            return time.perf_counter(), list(clients.map(send, requests))
+        return clients.send_all(self.address, [written(delivery) for delivery in deliveries])
 
     def deliver_surely(self, deliveries: Sequence[Delivery]) -> float:
         start, answers = self.deliver(deliveries)
@@ -92,10 +70,18 @@ class Service:
 
 
 class Serve(Service):
-    def __init__(self, stage: Stage, graphs: dict[str, str], repos: int = 1, routing: Json = None) -> None:
-        super().__init__(stage, repos)
+    def __init__(
+        self,
+        stage: Stage,
+        graphs: dict[str, str],
+        repos: int = 1,
+        routing: Json = None,
+        world: World | None = None,
+        guests: bool = False,
+    ) -> None:
+        super().__init__(stage, world or World(stage, repos))
         integrations = inputs.unlimited(self.world.github)
-        self.files = inputs.files(graphs, repos, routing, integrations=integrations, polling={"enabled": False})
+        self.files = inputs.files(graphs, repos, routing, guests, integrations=integrations, polling={"enabled": False})
         self.folder = stage.folder(self.files)
         self.variables |= {"THE_LOOP_TOKEN": OPERATOR_TOKEN, "THE_LOOP_WORKER_TOKEN": WORKER_TOKEN}
         self.command = [OURS, "--config", CONFIG, "serve", "--data", "data", "--listen", f"127.0.0.1:{self.address[1]}"]
@@ -110,12 +96,16 @@ class Serve(Service):
         expect(f"{method} {path}, {text[:500]}", answer.status, status)
         return Called(seconds, text, answer.headers.get("set-cookie", "").partition(";")[0])
 
+    def api(self, method: str, target: str, body: Json = None, token: str = OPERATOR_TOKEN) -> Called:
+        text = "" if body is None else json.dumps(body)
+        return self.call(method, f"/api/v1{target}", {"authorization": f"Bearer {token}"}, text)
+
 
 class Reference(Service):
     """Its tmux and its agent are programs that end at once, which spares it their cost."""
 
     def __init__(self, stage: Stage, graphs: dict[str, str]) -> None:
-        super().__init__(stage, 1)
+        super().__init__(stage, World(stage))
         integrations = {"github": {"host": "github.com", "api": {"baseUrl": self.world.github}}}
         webhooks = {"ghWebhook": {"enabled": True, "host": "127.0.0.1", "port": self.address[1]}}
         self.folder = stage.folder(inputs.files(graphs, integrations=integrations, webhooks=webhooks))

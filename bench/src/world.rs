@@ -1,6 +1,7 @@
 //! What the programs under test call: the stand-in GitHub, and a DynamoDB.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -15,8 +16,10 @@ use the_loop_standin::{Repo, StandIn};
 pub enum Order {
     /// GitHub's URL, and a token for it.
     Connect {},
+    /// Gives its id. With a folder, git can clone it.
     CreateRepo {
         repo: String,
+        folder: Option<PathBuf>,
     },
     OpenIssue {
         repo: String,
@@ -50,6 +53,9 @@ pub enum Order {
         repo: String,
         number: u64,
     },
+    SubmitManifest {
+        manifest: Value,
+    },
     SetWebhooks {
         on: bool,
     },
@@ -82,7 +88,13 @@ impl World {
         let Self { github, url, repos, database } = self;
         Ok(match order {
             Order::Connect {} => json!([url, github.token_for("looper")]),
-            Order::CreateRepo { repo } => json!(repos.entry(repo).or_insert_with_key(|it| github.create_repo(it)).id()),
+            Order::CreateRepo { repo, folder: Some(folder) } => {
+                let created = github.create_repo_on_disk(&repo, &folder)?;
+                json!(repos.entry(repo).or_insert(created).id())
+            }
+            Order::CreateRepo { repo, folder: None } => {
+                json!(repos.entry(repo).or_insert_with_key(|it| github.create_repo(it)).id())
+            }
             Order::OpenIssue { repo, by, body } => json!(repos[&repo].open_issue(&by, "A report", &body).number()),
             Order::OpenPull { repo, by, branch, body } => {
                 json!(repos[&repo].open_pull_request(&by, &branch, "A change", &body).number())
@@ -93,6 +105,7 @@ impl World {
             Order::Comments { repo, number } => {
                 repos[&repo].item(number).comments().into_iter().map(|it| json!([it.author, it.body])).collect()
             }
+            Order::SubmitManifest { manifest } => json!(github.submit_manifest(manifest)),
             Order::SetWebhooks { on } => json!(github.set_webhooks(on)),
             Order::TakeWebhooks {} => (github.take_webhooks().into_iter())
                 .map(|it| json!([it.event, it.delivery, String::from_utf8_lossy(&it.body)]))
