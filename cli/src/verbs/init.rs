@@ -126,7 +126,10 @@ impl Init {
             lines.push(format!("There, set the Actions variable THE_LOOP_URL and the secret {}.", agent.secret()));
         }
         let place = self.folder.as_ref().map_or(String::new(), |folder| format!(" in {}", shown(folder)));
-        lines.push(format!("Run `the-loop graph test`{place} to try the process, and `the-loop serve` to start."));
+        lines.push(format!("Run `the-loop graph test`{place} to try the process."));
+        lines.push(
+            "Then start it with `the-loop serve`, or give it to a deployment with `the-loop config push`.".into(),
+        );
         lines.join("\n")
     }
 }
