@@ -170,7 +170,7 @@ impl World {
         });
         let api = Api::new(engine.clone(), bundles, None);
         let router = serve::router(api.clone(), &engine.bundle().await.unwrap().config.webhooks);
-        let background = Background::start(&engine, rings).await.unwrap();
+        let background = Background::start(&engine, rings, &tokio::runtime::Handle::current()).await.unwrap();
         self.running.replace(Some(Running { api, router, _background: background }));
     }
 

@@ -43,6 +43,7 @@ impl From<DynoxideError> for Error {
 pub struct Embedded(Arc<Open>);
 
 struct Open {
+    /// The only connection. Before SQLite 3.51.3, a checkpoint from a second one can race a write and corrupt the file.
     database: Database,
     _lock: Option<File>,
 }

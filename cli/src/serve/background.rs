@@ -1,18 +1,26 @@
 //! What Lambda's triggers do, as tasks of one process: the doorbell, the sweep and the poll.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use the_loop_core::ids::ItemKey;
 use the_loop_functions::engine::{Doorbell, Engine, SLICE};
 use the_loop_functions::poll;
+use tokio::runtime::{self, Handle, Runtime};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
 const DISPATCHES_AT_ONCE: usize = 64;
 const BETWEEN_SWEEPS: Duration = Duration::from_secs(1);
 const LONGEST_POLL: Duration = Duration::from_secs(50);
+
+/// GitHub never resends a delivery that it gave up on, whereas stored mail can wait. So dispatches have threads of their
+/// own, which leave a core for storing.
+pub static DISPATCH_THREADS: LazyLock<Runtime> = LazyLock::new(|| {
+    let threads = std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1));
+    runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build().expect("threads can be started")
+});
 
 pub struct Rings(mpsc::UnboundedReceiver<ItemKey>);
 
@@ -31,12 +39,12 @@ pub struct Background {
 }
 
 impl Background {
-    /// The engine must be the only one on its table.
-    pub async fn start(engine: &Engine, rings: Rings) -> anyhow::Result<Self> {
+    /// The engine must be the only one on its table. Dispatches run on `threads`.
+    pub async fn start(engine: &Engine, rings: Rings, threads: &Handle) -> anyhow::Result<Self> {
         engine.drop_leases().await?;
         let (stop, stopped) = oneshot::channel();
         let mut background = Self { timers: JoinSet::new(), dispatcher: JoinSet::new(), stop };
-        background.dispatcher.spawn(answer_rings(engine.clone(), rings, stopped));
+        background.dispatcher.spawn_on(answer_rings(engine.clone(), rings, stopped), threads);
         background.spawn(sweep(engine.clone()));
         Ok(background)
     }

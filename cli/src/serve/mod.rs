@@ -111,7 +111,7 @@ impl Service {
         let (doorbell, source) = (Some(doorbell), bundles.clone());
         let engine = Engine::new(Parts { table, blobs, github, transport, secrets, clock, bundles: source, doorbell });
         let api = Api::new(engine.clone(), bundles, oidc_issuer);
-        let mut background = Background::start(&engine, rings).await?;
+        let mut background = Background::start(&engine, rings, background::DISPATCH_THREADS.handle()).await?;
         background.poll(&engine);
         background.spawn(remove_expired_rows(embedded));
         if let Some(path) = config {
