@@ -148,8 +148,9 @@ def memory(stage: Stage) -> None:
         # One batch of the stream, of the longest comments.
         deployment.deliver([world.comment(*place, inputs.prose(text // 16)) for place in places[:100]])
         deployment.deliver([Delivery("ping", "large", json.dumps({"zen": inputs.prose(text * 5)}))])
-        deployment.invoke("poll", {})
-        line(f"CPU for a quiet poll of {repos} repositories", duration(deployment.invoke("poll", {}).cpu))
+        # The first polls read what has just happened.
+        polls = [duration(deployment.invoke("poll", {}).cpu) for _ in range(4)]
+        line(f"CPU for four polls of {repos} repositories", *polls)
 
         world.quietly(
             "push",
