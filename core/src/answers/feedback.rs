@@ -21,6 +21,8 @@ const UNDECIDED: &[&str] = &["not yet", "still reading", "still reviewing", "not
 const APPROVALS: &[&str] = &["approved", "approve", "lgtm", "looks good", "ship it"];
 /// As in `Approved: no`.
 const DENIALS: &[&str] = &["no", "nope", "not", "false"];
+/// As in `Section 2: looks good`, which says nothing of the rest.
+const PARTS: &[&str] = &["section", "part", "chapter", "paragraph", "step", "point", "item", "line", "lines", "page"];
 const TAILS: &[&str] = &["to me", "from me", "now", "overall", "as is", "thanks"];
 const REMARKS: &[&str] = &["but", "consider", "suggestion", "follow-up", "with comments"];
 /// A condition in a sentence with one of these is a condition on going ahead.
@@ -120,7 +122,12 @@ fn approves(sentence: &Sentence) -> bool {
     let is_denial = |clause: &Clause| strip(clause, DENIALS).is_some_and(<[_]>::is_empty);
     // From the end, since a denial takes back only what came before it.
     let mut standing = sentence.clauses.iter().rev().take_while(|clause| !is_denial(clause));
-    standing.any(|clause| after_verdict(clause, APPROVALS).is_some_and(is_harmless))
+    !names_a_part(&sentence.clauses[0]) && standing.any(|it| after_verdict(it, APPROVALS).is_some_and(is_harmless))
+}
+
+fn names_a_part(clause: &Clause) -> bool {
+    let is_numbered = |word: &String| word.contains(|c: char| c.is_ascii_digit());
+    strip(clause, PARTS).is_some_and(|number| !number.is_empty() && number.iter().all(is_numbered))
 }
 
 /// Whether the words after an approval leave it one.
@@ -270,6 +277,12 @@ mod tests {
                 "Approved: no",
             ],
         );
+    }
+
+    #[test]
+    fn praise_for_a_numbered_part_approves_nothing() {
+        check("wait", &["Section 2: looks good", "**Step 3.1** — LGTM\nStep 4: to be read", "Lines 10-12, approved"]);
+        check("approved", &["Section 2 is fixed now, LGTM", "Section 2: looks good\nLGTM overall", "Round 2: LGTM"]);
     }
 
     #[test]
